@@ -1,0 +1,1 @@
+//! Drives pages. Never reads source.

@@ -1,0 +1,130 @@
+//! Settings, validated once at the edge. No other module reads the environment.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// Every setting, after flags, environment, files and defaults were merged.
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// The worktree's root, with symlinks resolved.
+    pub(crate) workspace: PathBuf,
+    pub(crate) home: PathBuf,
+    pub(crate) base_url: Option<Url>,
+
+    pub(crate) browser: Option<PathBuf>,
+    pub(crate) browser_args: Vec<String>,
+    /// The folders of `PATH`, where a browser is looked for.
+    pub(crate) program_dirs: Vec<PathBuf>,
+    pub(crate) cdp: Option<String>,
+    pub(crate) proxy: Option<String>,
+    pub(crate) proxy_bypass: Option<String>,
+    pub(crate) user_data_dir: Option<PathBuf>,
+    pub(crate) init_script: Vec<PathBuf>,
+    pub(crate) headed: bool,
+    pub(crate) isolated: bool,
+    pub(crate) storage_state: Option<PathBuf>,
+    pub(crate) viewport: Viewport,
+    pub(crate) device: Option<String>,
+    pub(crate) ignore_https_errors: bool,
+    pub(crate) session: String,
+
+    pub(crate) secrets: Option<PathBuf>,
+    pub(crate) secret_origins: Vec<String>,
+    pub(crate) submit_guard: SubmitGuard,
+    pub(crate) allowed_origins: Vec<String>,
+    pub(crate) blocked_origins: Vec<String>,
+    pub(crate) block_private: bool,
+    pub(crate) allow_file_urls: bool,
+    pub(crate) block: Vec<String>,
+    pub(crate) output_dir: PathBuf,
+    pub(crate) file_roots: Vec<PathBuf>,
+
+    pub(crate) site_memory: bool,
+    pub(crate) capture_requests: bool,
+    pub(crate) semantic: bool,
+    pub(crate) max_nodes: usize,
+    pub(crate) max_reply_bytes: usize,
+    /// The limit for each step.
+    pub(crate) timeout: Duration,
+    pub(crate) log: String,
+    pub(crate) trace_file: Option<PathBuf>,
+    pub(crate) test_id_attributes: Vec<String>,
+    pub(crate) route_registry: Vec<RouteRegistry>,
+}
+
+/// A page's size in CSS pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Viewport {
+    pub width: u32,
+    pub height: u32,
+}
+
+/// Where a final submit stops until the caller allows it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum SubmitGuard {
+    Remote,
+    Always,
+    Off,
+}
+
+/// Describes a hand-rolled route table: each matching record becomes a route.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct RouteRegistry {
+    /// Globs, relative to the workspace.
+    pub file: Vec<String>,
+    pub url: String,
+    pub label: Option<String>,
+    pub require: Vec<String>,
+    pub meta: Vec<String>,
+}
+
+impl Config {
+    pub(crate) fn defaults(workspace: PathBuf, home: PathBuf) -> Self {
+        Self {
+            output_dir: home.join("output"),
+            workspace,
+            home,
+            base_url: None,
+            browser: None,
+            browser_args: Vec::new(),
+            program_dirs: Vec::new(),
+            cdp: None,
+            proxy: None,
+            proxy_bypass: None,
+            user_data_dir: None,
+            init_script: Vec::new(),
+            headed: false,
+            isolated: false,
+            storage_state: None,
+            viewport: Viewport { width: 1280, height: 720 },
+            device: None,
+            ignore_https_errors: false,
+            session: "default".into(),
+            secrets: None,
+            secret_origins: Vec::new(),
+            submit_guard: SubmitGuard::Remote,
+            allowed_origins: Vec::new(),
+            blocked_origins: Vec::new(),
+            block_private: false,
+            allow_file_urls: false,
+            block: Vec::new(),
+            file_roots: Vec::new(),
+            site_memory: true,
+            capture_requests: false,
+            semantic: true,
+            max_nodes: 300,
+            max_reply_bytes: 8000,
+            timeout: Duration::from_secs(15),
+            log: "warn".into(),
+            trace_file: None,
+            test_id_attributes: ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"]
+                .map(String::from)
+                .into(),
+            route_registry: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Which worktree this is, which apps it holds, and which dev server is theirs.
+//! Knows neither the index nor the browser.
+
+mod worktree;
+
+pub(crate) use worktree::Worktree;
