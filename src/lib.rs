@@ -9,6 +9,7 @@ mod workspace;
 
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};
+pub use index::search::{Hit, Hits, Kind, Query, TabSelect};
 
 /// Settings for a property test that runs the same cases every time.
 #[cfg(test)]

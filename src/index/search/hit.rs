@@ -1,0 +1,159 @@
+//! What is asked of the index, and what it answers. The JSON form of these types is `map --json`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+use crate::text::quote;
+
+/// What a hit is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A page that a person can open.
+    Route,
+    /// A URL that answers with data, or only takes it.
+    Endpoint,
+    /// A tab.
+    Tab,
+    /// A form field.
+    Field,
+    /// An element's test id.
+    TestId,
+    /// Text on the screen.
+    Text,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Self; 6] = [Self::Route, Self::Endpoint, Self::TestId, Self::Tab, Self::Field, Self::Text];
+
+    /// The name used on the command line and in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Route => "route",
+            Self::Endpoint => "endpoint",
+            Self::TestId => "testid",
+            Self::Tab => "tab",
+            Self::Field => "field",
+            Self::Text => "text",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+            Error::invalid(format!("{} is not a kind", quote(name)))
+                .with_hint(format!("use one of {}", Self::ALL.map(Self::as_str).join(", ")))
+        })
+    }
+}
+
+/// A search of the index. The default lists all routes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Query {
+    /// Plain words, never query syntax. Without any, all of `kind` is listed.
+    pub text: String,
+    /// Only hits of this kind. A listing without one lists routes.
+    pub kind: Option<Kind>,
+    /// Only hits of the app in this folder, relative to the workspace.
+    pub app: Option<String>,
+    /// At most this many hits. Without it a search gives 10, and a listing all.
+    pub limit: Option<usize>,
+}
+
+impl Query {
+    /// A search for `text` in all kinds and apps.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+/// The answer to a [`Query`].
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hits {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    /// Whether the limit left some out.
+    pub truncated: bool,
+    /// How many there are without the limit.
+    pub total: usize,
+}
+
+/// A route, or a control with the way to it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// From 0 to 1. Scores order the hits of one query and mean nothing across queries.
+    pub score: f64,
+    /// What it is.
+    pub kind: Kind,
+    /// What people read; for a test id, the id.
+    pub label: String,
+    /// What code calls a field or a tab, where that is not its label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The pages that show it, likeliest first.
+    pub routes: Vec<String>,
+    /// The tabs to select on the first of those pages, outermost first.
+    pub tab_path: Vec<String>,
+    /// How each tab of `tab_path` is selected.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tab_select: Vec<TabSelect>,
+    /// The deep link to the first page. `None` while a parameter or the origin is unknown.
+    pub url: Option<String>,
+    /// `file:line`, relative to the workspace.
+    pub source: String,
+    /// The app's folder, relative to the workspace.
+    pub app: String,
+    /// An endpoint's HTTP method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    /// A field's type, such as `email` or `select`.
+    #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    /// The choices of a field.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    /// What else a route's declaration says of it.
+    #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
+    pub(crate) meta: indexmap::IndexMap<String, String>,
+    /// `url` without its origin.
+    #[serde(skip)]
+    pub(crate) link: Option<String>,
+}
+
+impl Hit {
+    /// Fills in `url`, now that the app's origin is known.
+    pub(crate) fn set_origin(&mut self, origin: &url::Url) {
+        self.url = self.link.as_ref().and_then(|link| origin.join(link).ok()).map(String::from);
+    }
+}
+
+/// How a tab is selected.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "by", content = "value", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TabSelect {
+    /// By clicking it.
+    Click,
+    /// By opening this path.
+    Path(String),
+    /// By this query string, such as `tab=smtp`.
+    Query(String),
+    /// By this fragment, without its `#`.
+    Hash(String),
+}

@@ -1,0 +1,76 @@
+//! Spells out a scored screen or control as a [`Hit`].
+
+use indexmap::IndexSet;
+
+use super::chart::{Chart, Entry, Screen, Source, Tab};
+use super::rank::{Item, Scored};
+use super::{Hit, Kind, TabSelect};
+
+pub(super) fn hit(chart: &Chart, scored: Scored) -> Hit {
+    let hit = match scored.item {
+        Item::Screen(at) => of_screen(chart, &chart.screens[at]),
+        Item::Entry(at, place) => of_entry(chart, &chart.entries[at], place),
+    };
+    Hit { score: (f64::from(scored.score.min(1.0)) * 1000.0).round() / 1000.0, ..hit }
+}
+
+fn bare(chart: &Chart, kind: Kind, label: &str, app: u32, source: Source) -> Hit {
+    Hit {
+        score: 0.0,
+        kind,
+        label: label.to_owned(),
+        name: None,
+        routes: Vec::new(),
+        tab_path: Vec::new(),
+        tab_select: Vec::new(),
+        url: None,
+        source: format!("{}:{}", chart.files[source.file as usize], source.line),
+        app: chart.apps[app as usize].clone(),
+        method: None,
+        input: None,
+        options: Vec::new(),
+        meta: indexmap::IndexMap::new(),
+        link: None,
+    }
+}
+
+fn of_screen(chart: &Chart, screen: &Screen) -> Hit {
+    let label = screen.label.map_or(screen.pattern.as_str(), |label| chart.phrase(label));
+    Hit {
+        routes: vec![screen.pattern.clone()],
+        method: screen.method.clone(),
+        meta: screen.meta.iter().cloned().collect(),
+        link: screen.link.clone(),
+        ..bare(chart, screen.kind, label, screen.app, screen.source)
+    }
+}
+
+fn of_entry(chart: &Chart, entry: &Entry, likeliest: usize) -> Hit {
+    let places = chart.places_of(entry);
+    let place = places.get(likeliest).copied();
+    let routes: IndexSet<&String> =
+        place.iter().chain(places).map(|place| &chart.screens[place.screen as usize].pattern).collect();
+    let tabs: Vec<&Tab> = chart.tabs_of(entry, place).collect();
+    let link = place.and_then(|place| chart.screens[place.screen as usize].link.clone());
+    let text = |phrase| chart.phrase(phrase).to_owned();
+    Hit {
+        name: entry.name.filter(|name| *name != entry.label).map(text),
+        routes: routes.into_iter().cloned().collect(),
+        tab_path: tabs.iter().map(|tab| text(tab.label)).collect(),
+        tab_select: tabs.iter().map(|tab| tab.select.clone()).collect(),
+        input: entry.input.clone(),
+        options: entry.options.iter().copied().map(text).collect(),
+        link: link.map(|link| tabs.iter().fold(link, |link, tab| selecting(link, &tab.select))),
+        ..bare(chart, entry.kind, chart.phrase(entry.label), entry.app, entry.source)
+    }
+}
+
+/// `link` with a tab selected, where the URL can do that.
+fn selecting(link: String, select: &TabSelect) -> String {
+    match select {
+        TabSelect::Query(pair) if link.contains('?') => format!("{link}&{pair}"),
+        TabSelect::Query(pair) => format!("{link}?{pair}"),
+        TabSelect::Hash(fragment) if !link.contains('#') => format!("{link}#{fragment}"),
+        _ => link,
+    }
+}

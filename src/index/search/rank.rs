@@ -1,0 +1,206 @@
+//! Scores screens and controls by the words that they share with a query. Pure.
+//!
+//! A score is how much of the query a thing covers, rare words counting most, times how little else it
+//! says. Words that it lacks may be made up for by its surroundings, so that "smtp port" finds the field
+//! "Port" under the tab "SMTP".
+
+use std::collections::HashMap;
+
+use super::Kind;
+use super::chart::{Chart, Entry, PhraseId, Place, Screen};
+use super::lexicon::Matches;
+use super::words::{is_filler, words};
+
+/// Less of the query than this is a chance overlap.
+const LEAST_COVER: f32 = 0.3;
+/// What a word is worth when it is not in the thing itself, but in its page's name or tabs, or elsewhere on its page.
+const IN_HEADING: f32 = 0.75;
+const ON_PAGE: f32 = 0.45;
+const IN_OPTION: f32 = 0.6;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Item {
+    Screen(usize),
+    /// With the position of its likeliest place.
+    Entry(usize, usize),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Scored {
+    pub item: Item,
+    pub score: f32,
+}
+
+/// One word of the query.
+struct Term {
+    /// Its part of the query; all add up to 1.
+    weight: f32,
+    phrases: Matches,
+    /// For each screen, how well its names hold the word, and how well its controls do.
+    in_name: Vec<f32>,
+    on_page: Vec<f32>,
+}
+
+impl Term {
+    fn in_phrase(&self, phrase: PhraseId) -> f32 {
+        self.phrases.get(&phrase).copied().unwrap_or_default()
+    }
+}
+
+pub(super) struct Ranker<'a> {
+    chart: &'a Chart,
+    /// How many words each phrase has.
+    lengths: &'a [u16],
+    text: &'a str,
+    terms: Vec<Term>,
+    /// The controls that hold a word of the query.
+    candidates: Vec<usize>,
+}
+
+fn phrases_of(entry: &Entry) -> impl Iterator<Item = (PhraseId, f32)> {
+    let names = std::iter::once(entry.label).chain(entry.name).map(|phrase| (phrase, 1.0));
+    names.chain(entry.options.iter().map(|option| (*option, IN_OPTION)))
+}
+
+pub(super) fn names_of(screen: &Screen) -> impl Iterator<Item = (PhraseId, f32)> {
+    std::iter::once((screen.path, 1.0))
+        .chain(screen.label.map(|label| (label, 0.97)))
+        .chain(screen.aliases.iter().copied())
+}
+
+fn best(values: impl Iterator<Item = f32>) -> f32 {
+    values.fold(0.0, f32::max)
+}
+
+/// How many words each phrase of `chart` has.
+pub(super) fn lengths(chart: &Chart) -> Vec<u16> {
+    chart.phrases.iter().map(|phrase| u16::try_from(words(phrase).len()).unwrap_or(u16::MAX)).collect()
+}
+
+impl<'a> Ranker<'a> {
+    /// `matches` holds the phrases for each of `words`, which are those of `text`.
+    pub fn new(chart: &'a Chart, lengths: &'a [u16], text: &'a str, words: &[String], matches: Vec<Matches>) -> Self {
+        let mut matched = vec![false; chart.phrases.len()];
+        matches.iter().flat_map(Matches::keys).for_each(|phrase| matched[*phrase as usize] = true);
+        let holds_word = |at: &usize| phrases_of(&chart.entries[*at]).any(|(phrase, _)| matched[phrase as usize]);
+        let candidates: Vec<usize> = (0..chart.entries.len()).filter(holds_word).collect();
+
+        let term = |(word, phrases): (&String, Matches)| {
+            let rarity = (1.0 + (chart.phrases.len() + 20) as f32 / (phrases.len() + 3) as f32).ln();
+            let weight = if is_filler(word) { 0.15 * rarity } else { rarity };
+            let mut term = Term { weight, phrases, in_name: Vec::new(), on_page: vec![0.0; chart.screens.len()] };
+            let in_name = |screen| best(names_of(screen).map(|(phrase, trust)| trust * term.in_phrase(phrase)));
+            term.in_name = chart.screens.iter().map(in_name).collect();
+            let mut by_places: HashMap<u32, f32> = HashMap::new();
+            for entry in candidates.iter().map(|at| &chart.entries[*at]) {
+                let quality = best(phrases_of(entry).map(|(phrase, trust)| trust * term.in_phrase(phrase)));
+                if quality > 0.0 {
+                    by_places.entry(entry.places).and_modify(|best| *best = best.max(quality)).or_insert(quality);
+                }
+            }
+            for (places, quality) in by_places {
+                for place in &chart.places[places as usize] {
+                    let best = &mut term.on_page[place.screen as usize];
+                    *best = best.max(quality * place.weight());
+                }
+            }
+            term
+        };
+        let mut terms: Vec<Term> = words.iter().zip(matches).map(term).collect();
+        let total: f32 = terms.iter().map(|term| term.weight).sum();
+        terms.iter_mut().for_each(|term| term.weight /= total);
+        Self { chart, lengths, text: text.trim(), terms, candidates }
+    }
+
+    /// All that matches, in no order.
+    pub fn scores(&self) -> Vec<Scored> {
+        let screens = (0..self.chart.screens.len()).filter_map(|at| self.screen(at));
+        screens.chain(self.candidates.iter().filter_map(|at| self.entry(*at))).collect()
+    }
+
+    fn cover(&self, quality: impl Fn(&Term) -> f32) -> f32 {
+        self.terms.iter().map(|term| term.weight * quality(term)).sum()
+    }
+
+    /// How much of `phrase` the query accounts for.
+    fn fit(&self, phrase: PhraseId) -> f32 {
+        let shared = self.terms.iter().filter(|term| term.phrases.contains_key(&phrase)).count();
+        (shared as f32 / f32::from(self.lengths[phrase as usize].max(1))).min(1.0)
+    }
+
+    /// 1 if the query is `phrase` to the letter, and a little less if not.
+    fn spelling(&self, phrase: PhraseId) -> f32 {
+        match self.chart.phrase(phrase) {
+            text if text == self.text => 1.0,
+            text if text.eq_ignore_ascii_case(self.text) => 0.98,
+            _ => 0.95,
+        }
+    }
+
+    fn screen(&self, at: usize) -> Option<Scored> {
+        let screen = &self.chart.screens[at];
+        let prior = if screen.kind == Kind::Route { 1.0 } else { 0.7 };
+        if screen.pattern == self.text {
+            return Some(Scored { item: Item::Screen(at), score: prior });
+        }
+        let cover = self.cover(|term| term.in_name[at].max(ON_PAGE * term.on_page[at]));
+        if cover < LEAST_COVER {
+            return None;
+        }
+        let by_path = 0.6 * self.fit(screen.leaf) + 0.4 * self.fit(screen.path);
+        let whole = |phrase| self.cover(|term| term.in_phrase(phrase));
+        let by_name = best(names_of(screen).map(|(phrase, trust)| trust * self.fit(phrase) * whole(phrase)));
+        let fit = 0.8 * by_path.max(by_name) + 0.2 * by_path;
+        Some(Scored { item: Item::Screen(at), score: 0.99 * prior * cover.powf(1.5) * (0.65 + 0.35 * fit) })
+    }
+
+    fn entry(&self, at: usize) -> Option<Scored> {
+        let entry = &self.chart.entries[at];
+        let own: Vec<f32> = self
+            .terms
+            .iter()
+            .map(|term| best(phrases_of(entry).map(|(phrase, trust)| trust * term.in_phrase(phrase))))
+            .collect();
+        let own_cover: f32 = self.terms.iter().zip(&own).map(|(term, own)| term.weight * own).sum();
+        if own_cover < LEAST_COVER / 2.0 {
+            return None;
+        }
+        let cover_at = |place: Option<Place>| -> f32 {
+            let around = |term: &Term| {
+                let in_tabs = best(self.chart.tabs_of(entry, place).map(|tab| term.in_phrase(tab.label)));
+                let on = |screens: &[f32]| place.map_or(0.0, |place| screens[place.screen as usize]);
+                (IN_HEADING * in_tabs.max(on(&term.in_name))).max(ON_PAGE * on(&term.on_page))
+            };
+            let quality = |term, own: f32| if own >= IN_HEADING { own } else { own.max(around(term)) };
+            self.terms.iter().zip(&own).map(|(term, own)| term.weight * quality(term, *own)).sum()
+        };
+        // The first few places are enough: what is on more is shared, and says little about any of them.
+        let places = self.chart.places_of(entry).iter().take(8).enumerate();
+        let (position, cover, standing) = places
+            .map(|(position, place)| (position, cover_at(Some(*place)), standing(Some(*place))))
+            .reduce(|a, b| if b.1 * b.2 > a.1 * a.2 { b } else { a })
+            .unwrap_or_else(|| (0, cover_at(None), standing(None)));
+        if cover < LEAST_COVER {
+            return None;
+        }
+        let fit = best(
+            phrases_of(entry).map(|(phrase, trust)| (0.6 + 0.4 * trust * self.fit(phrase)) * self.spelling(phrase)),
+        );
+        Some(Scored { item: Item::Entry(at, position), score: prior(entry) * standing * cover.powf(1.5) * fit })
+    }
+}
+
+/// How far a control's place speaks for it. Text of a shared layout must not outrank the page that is about it.
+pub(super) fn standing(place: Option<Place>) -> f32 {
+    place.map_or(0.55, |place| 0.62 + 0.38 * place.weight())
+}
+
+/// All else being equal, a page comes before a control, and a control before mere text.
+pub(super) fn prior(entry: &Entry) -> f32 {
+    match entry.kind {
+        Kind::Tab | Kind::Field => 0.92,
+        Kind::Text if entry.heading => 0.91,
+        Kind::TestId => 0.86,
+        _ => 0.88,
+    }
+}

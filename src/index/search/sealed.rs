@@ -1,0 +1,39 @@
+//! Cache files that are either whole or absent. Each is replaced by a rename and starts with a
+//! checksum, so processes need no lock to share one, and a damaged one reads as missing.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+
+/// Part of every checksum, so that what another release wrote is rebuilt. Raise the number with any
+/// change to what is stored.
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+
+fn checksum(body: &[u8]) -> blake3::Hash {
+    blake3::Hasher::new().update(FORMAT.as_bytes()).update(body).finalize()
+}
+
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let bytes = fs::read(path).ok()?;
+    let (sum, body) = bytes.split_first_chunk::<{ blake3::OUT_LEN }>()?;
+    (checksum(body) == *sum).then(|| postcard::from_bytes(body).ok())?
+}
+
+pub(super) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    let body = postcard::to_stdvec(value).map_err(Error::internal)?;
+    let folder = path.parent().unwrap_or(path);
+    let attempt = || -> std::io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(checksum(&body).as_bytes())?;
+        file.write_all(&body)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    attempt().map_err(|cause| Error::io("write", path, cause))
+}
