@@ -1,13 +1,23 @@
 //! Portolan lets a coding agent drive the web app that it is working on.
 
 mod browser;
+mod cli;
 mod config;
+mod driver;
 mod error;
+mod guard;
 mod index;
+mod lenient;
+mod mcp;
+mod render;
+mod store;
 mod text;
 mod workspace;
 
+#[doc(hidden)]
+pub use cli::main as run_command_line;
 pub use config::Config;
+pub use driver::Driver;
 pub use error::{Error, ErrorCode, Result};
 pub use index::search::{Hit, Hits, Kind, Query, TabSelect};
 

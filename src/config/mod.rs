@@ -1,10 +1,21 @@
 //! Settings, validated once at the edge. No other module reads the environment.
 
-use std::path::PathBuf;
+mod file;
+mod settings;
+mod sources;
+mod value;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
+
+pub(crate) use self::settings::{Form, SETTINGS, Setting};
+use self::sources::Sources;
+use crate::error::Result;
 
 /// Every setting, after flags, environment, files and defaults were merged.
 #[derive(Debug, Clone)]
@@ -53,6 +64,21 @@ pub struct Config {
     pub(crate) trace_file: Option<PathBuf>,
     pub(crate) test_id_attributes: Vec<String>,
     pub(crate) route_registry: Vec<RouteRegistry>,
+
+    /// What was ignored while the settings were read, and why.
+    pub(crate) warnings: Vec<String>,
+    /// The settings that were given, by name, each as it was understood. Defaults are absent.
+    pub(crate) given: BTreeMap<&'static str, Given>,
+    sources: Arc<Sources>,
+}
+
+/// A setting that does not have its default.
+#[derive(Debug, Clone)]
+pub(crate) struct Given {
+    /// With paths made absolute, so that two processes can compare it.
+    pub value: Vec<String>,
+    /// The flag, variable or file that it came from.
+    pub origin: String,
 }
 
 /// A page's size in CSS pixels.
@@ -83,6 +109,28 @@ pub(crate) struct RouteRegistry {
 }
 
 impl Config {
+    /// Reads the environment, the workspace's `portolan.toml` and the home folder's `config.toml`.
+    /// `settings` win over them, as flags do; naming a list several times adds to it.
+    ///
+    /// ```
+    /// let config = portolan::Config::load(&[("workspace", "."), ("viewport", "390x844")])?;
+    /// assert!(config.workspace().is_absolute());
+    /// # Ok::<(), portolan::Error>(())
+    /// ```
+    pub fn load(settings: &[(&str, &str)]) -> Result<Self> {
+        Arc::new(Sources::of_process(settings)?).merge(None)
+    }
+
+    /// The root of the worktree that these settings are for.
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// The same flags and environment, over the settings file of the worktree around `folder`.
+    pub(crate) fn for_workspace(&self, folder: &Path) -> Result<Self> {
+        self.sources.merge(Some(folder))
+    }
+
     pub(crate) fn defaults(workspace: PathBuf, home: PathBuf) -> Self {
         Self {
             output_dir: home.join("output"),
@@ -125,6 +173,9 @@ impl Config {
                 .map(String::from)
                 .into(),
             route_registry: Vec::new(),
+            warnings: Vec::new(),
+            given: BTreeMap::new(),
+            sources: Arc::default(),
         }
     }
 }

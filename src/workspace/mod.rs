@@ -4,4 +4,4 @@
 pub(crate) mod dev_server;
 mod worktree;
 
-pub(crate) use worktree::Worktree;
+pub(crate) use worktree::{Worktree, is_tracked};

@@ -22,12 +22,20 @@ impl Worktree {
             Error::new(ErrorCode::Workspace, format!("cannot use {} as the workspace: {cause}", folder.display()))
                 .with_hint("give an existing folder with -C")
         })?;
-        let git = gix::discover(&folder)
-            .ok()
+        if !folder.is_dir() {
+            return Err(Error::new(ErrorCode::Workspace, format!("the workspace {} is a file", folder.display()))
+                .with_hint("give a folder with -C"));
+        }
+        let git = repository_around(&folder)
             .and_then(|repo| Some((repo.workdir()?.canonicalize().ok()?, repo.common_dir().canonicalize().ok()?)));
         let (root, common) = git.unwrap_or_else(|| (folder.clone(), folder));
         let main = if common.ends_with(".git") { common.parent().unwrap_or(&common) } else { &common };
         Ok(Self { name: name_of(&root), repository: name_of(main), root })
+    }
+
+    /// Whether this is a git worktree, and not a plain folder.
+    pub fn is_git(&self) -> bool {
+        self.root.join(".git").exists()
     }
 
     /// Where this worktree keeps `part` (its index, its profile) under the home folder.
@@ -41,6 +49,24 @@ impl Worktree {
     }
 }
 
+/// Whether git tracks the file at `path`, in whichever repository lies around it.
+pub(crate) fn is_tracked(path: &Path) -> Result<bool> {
+    let Some(repo) = path.ancestors().find(|folder| folder.is_dir()).and_then(repository_around) else {
+        return Ok(false);
+    };
+    let root = repo.workdir().and_then(|root| root.canonicalize().ok());
+    let Some(relative) = root.and_then(|root| path.strip_prefix(root).ok()) else {
+        return Ok(false);
+    };
+    let index = repo.index_or_empty().map_err(|cause| Error::io("read", &repo.index_path(), cause))?;
+    Ok(index.entry_range(relative.as_os_str().as_encoded_bytes().into()).is_some())
+}
+
+/// Opened without the user's or the system's git settings: they say nothing about identity, and cost start-up time.
+fn repository_around(folder: &Path) -> Option<gix::Repository> {
+    gix::open::Options::isolated().discover(folder).ok()
+}
+
 fn name_of(path: &Path) -> String {
     let folder = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let words: Vec<_> = folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -48,4 +74,74 @@ fn name_of(path: &Path) -> String {
     stem.truncate(32);
     let hash = blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex();
     format!("{}-{}", stem.trim_end_matches('-'), &hash[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::process::Command;
+
+    use super::*;
+
+    fn git(folder: &Path, args: &str) {
+        let status = Command::new("git")
+            .args(["-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "protocol.file.allow=always"])
+            .args(args.split(' '))
+            .current_dir(folder)
+            .output()
+            .unwrap();
+        assert!(status.status.success(), "git {args}: {}", String::from_utf8_lossy(&status.stderr));
+    }
+
+    fn repository(parent: &Path, name: &str) -> PathBuf {
+        let root = parent.canonicalize().unwrap().join(name);
+        fs::create_dir_all(root.join("src")).unwrap();
+        fs::write(root.join("src/a.txt"), "a").unwrap();
+        for command in ["init -q", "add .", "commit -qm first"] {
+            git(&root, command);
+        }
+        root
+    }
+
+    #[test]
+    fn a_subfolder_and_a_symlink_name_the_same_worktree() {
+        let temp = tempfile::tempdir().unwrap();
+        let root = repository(temp.path(), "My App");
+        std::os::unix::fs::symlink(&root, temp.path().join("link")).unwrap();
+        let worktree = Worktree::around(&root).unwrap();
+        assert!(worktree.name.starts_with("my-app-") && worktree.name.len() == 15, "{}", worktree.name);
+        assert_eq!(Worktree::around(&root.join("src")).unwrap(), worktree);
+        assert_eq!(Worktree::around(&temp.path().join("link/src")).unwrap(), worktree);
+    }
+
+    #[test]
+    fn linked_worktrees_share_a_repository_and_submodules_do_not() {
+        let temp = tempfile::tempdir().unwrap();
+        let root = repository(temp.path(), "app");
+        repository(temp.path(), "lib");
+        git(&root, "worktree add -q nested/feature");
+        git(&root, "submodule add -q ../lib vendor/lib");
+        let [main, linked, module] =
+            ["", "nested/feature/src", "vendor/lib/src"].map(|path| Worktree::around(&root.join(path)).unwrap());
+        assert_eq!((&linked.root, &linked.repository), (&root.join("nested/feature"), &main.repository));
+        assert_ne!(linked.name, main.name);
+        assert_eq!(module.root, root.join("vendor/lib"));
+        assert_ne!(module.repository, main.repository);
+    }
+
+    #[test]
+    fn a_folder_without_git_stands_for_itself() {
+        let temp = tempfile::tempdir().unwrap();
+        let worktree = Worktree::around(temp.path()).unwrap();
+        assert_eq!((worktree.is_git(), worktree.root), (false, temp.path().canonicalize().unwrap()));
+        assert_eq!(Worktree::around(&temp.path().join("absent")).unwrap_err().code(), ErrorCode::Workspace);
+    }
+
+    #[test]
+    fn only_files_in_the_git_index_are_tracked() {
+        let temp = tempfile::tempdir().unwrap();
+        let root = repository(temp.path(), "app");
+        fs::write(root.join("src/b.txt"), "b").unwrap();
+        assert_eq!(["src/a.txt", "src/b.txt"].map(|path| is_tracked(&root.join(path)).unwrap()), [true, false]);
+    }
 }

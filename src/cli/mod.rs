@@ -1,0 +1,107 @@
+//! The command line: parses, calls the driver, prints. One file a command, and no logic of its own.
+
+mod completions;
+mod flags;
+mod mcp;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::output::Report;
+use crate::config::Config;
+use crate::driver::Driver;
+use crate::error::{Error, Result};
+
+/// Drive the web app that you are working on: find a screen in its source, and open it in one step.
+#[derive(Parser)]
+#[command(name = "portolan", version, max_term_width = 120, arg_required_else_help = true)]
+struct Cli {
+    /// Print one JSON object instead of text
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the tools over MCP
+    Mcp(mcp::Mcp),
+    /// Print a completion script for a shell
+    Completions(completions::Completions),
+}
+
+impl Command {
+    async fn run(self, shell: &Shell) -> Result<Report> {
+        match self {
+            Self::Mcp(command) => command.run(shell).await,
+            Self::Completions(command) => Ok(command.run()),
+        }
+    }
+}
+
+/// What every command is given.
+struct Shell {
+    /// Closed for the command once it returns.
+    driver: Driver,
+    /// Whether `--json` was given. Only a command that prints while it runs needs to know.
+    json: bool,
+}
+
+/// The whole of the `portolan` command. Exit 0: done; 1: the work failed; 2: wrong call or settings.
+pub fn main() -> ExitCode {
+    let words = flags::normalise(std::env::args_os());
+    let parsed = command().try_get_matches_from(&words).and_then(|found| Ok((Cli::from_arg_matches(&found)?, found)));
+    match parsed {
+        Ok((cli, found)) => {
+            let json = cli.json;
+            output::finish(run(cli, &flags::given(&found)), json)
+        }
+        Err(wrong) => output::finish_unparsed(&wrong, words.iter().any(|word| word == "--json")),
+    }
+}
+
+fn command() -> clap::Command {
+    Cli::command().args(flags::all())
+}
+
+fn run(cli: Cli, flags: &[(&str, &str)]) -> Result<Report> {
+    let config = Config::load(flags)?;
+    output::start_log(&config.log);
+    let shell = Shell { driver: Driver::new(config)?, json: cli.json };
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.map_err(Error::internal)?;
+    let result = runtime.block_on(async {
+        let result = cli.command.run(&shell).await;
+        shell.driver.close().await;
+        result
+    });
+    // A thread that is blocked on stdin would keep an orderly shutdown waiting for ever.
+    runtime.shutdown_background();
+    result
+}
+
+/// Resolves on Ctrl-C, or when the process is asked to end.
+async fn interrupted() {
+    use tokio::signal::unix::{SignalKind, signal};
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+    let waits = kinds.map(|kind| {
+        Box::pin(async move {
+            match signal(kind) {
+                Ok(mut signal) => drop(signal.recv().await),
+                Err(_) => std::future::pending().await,
+            }
+        })
+    });
+    futures::future::select_all(waits).await;
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_command_has_a_flag_that_clashes_with_a_setting() {
+        super::command().debug_assert();
+    }
+}

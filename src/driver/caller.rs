@@ -1,0 +1,92 @@
+//! What the driver remembers of one caller between calls: its session, and the worktree that each session is in.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Call, Context, Driver};
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::quote;
+use crate::workspace::Worktree;
+
+/// An MCP client, or the shell.
+pub(super) struct Caller {
+    /// For calls that name none.
+    pub session: Arc<str>,
+    /// A session stays in the worktree that it was last sent to, since most tools take no `workspace`.
+    worktrees: HashMap<Arc<str>, Arc<Context>>,
+    roots: Vec<PathBuf>,
+    /// The worktree that the last reply was about.
+    announced: Option<PathBuf>,
+}
+
+impl Caller {
+    pub fn new(session: Arc<str>) -> Self {
+        Self { session, worktrees: HashMap::new(), roots: Vec::new(), announced: None }
+    }
+}
+
+impl Driver {
+    /// A driver on the same worktrees and browsers for another caller, whose calls go to `session` by default.
+    pub(crate) fn for_caller(&self, session: &str) -> Self {
+        Self { caller: Arc::new(Caller::new(session.into()).into()), ..self.session(session) }
+    }
+
+    /// The driver for one call, with its `session` and `workspace` arguments applied.
+    pub(crate) fn for_call(&self, call: Call, session: Option<&str>, workspace: Option<&Path>) -> Result<Self> {
+        let mut caller = self.caller.lock();
+        let session = session.map_or_else(|| Arc::clone(&caller.session), Arc::from);
+        let known = caller.worktrees.get(&session).or_else(|| caller.worktrees.get(&caller.session));
+        let context = match (workspace, known) {
+            (Some(folder), _) => self.context_for(&self.offered(folder, &caller.roots)?)?,
+            (None, Some(known)) => Arc::clone(known),
+            (None, None) => self.first_context(&caller.roots)?,
+        };
+        caller.worktrees.insert(Arc::clone(&session), Arc::clone(&context));
+        let Worktree { root, name, .. } = &context.worktree;
+        if caller.announced.as_ref() != Some(root) {
+            caller.announced = Some(root.clone());
+            call.note(format!("worktree {name} {}", quote(&root.to_string_lossy())));
+        }
+        Ok(Self { context, session, call, ..self.clone() })
+    }
+
+    /// Makes `key` the session of this caller's calls that name none.
+    pub(crate) fn switch_session(&self, key: &str) {
+        let mut caller = self.caller.lock();
+        caller.session = key.into();
+        caller.worktrees.entry(key.into()).or_insert_with(|| Arc::clone(&self.context));
+    }
+
+    /// The folders that the MCP client says it works in. They count as workspaces even without git.
+    pub(crate) fn set_roots(&self, roots: impl IntoIterator<Item = PathBuf>) {
+        self.caller.lock().roots = roots.into_iter().filter_map(|root| root.canonicalize().ok()).collect();
+    }
+
+    /// Some clients start their servers in the user's home folder or in `/`, and say where they work only by roots.
+    fn first_context(&self, roots: &[PathBuf]) -> Result<Arc<Context>> {
+        let Context { config, worktree, .. } = &*self.context;
+        let chosen = config.given.contains_key("workspace") || worktree.is_git();
+        match roots.first() {
+            Some(root) if !chosen && !roots.iter().any(|root| worktree.root.starts_with(root)) => {
+                self.context_for(root)
+            }
+            _ => Ok(Arc::clone(&self.context)),
+        }
+    }
+
+    /// A workspace's files can be read through the tools, so a model may not name just any folder.
+    fn offered(&self, folder: &Path, roots: &[PathBuf]) -> Result<PathBuf> {
+        let own = &self.context.worktree.root;
+        let worktree = Worktree::around(&own.join(folder))
+            .map_err(|error| error.with_hint("give the absolute path of a git worktree"))?;
+        if worktree.is_git() {
+            return Ok(worktree.root);
+        }
+        roots.iter().chain([own]).find(|root| worktree.root.starts_with(root)).cloned().ok_or_else(|| {
+            let folder = quote(&worktree.root.to_string_lossy());
+            Error::new(ErrorCode::Refused, format!("{folder} is neither a git worktree nor one of the client's roots"))
+                .with_hint("start the server with -C to work in a folder without git")
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! The operations, one file each: the only place where index, browser and memory meet.
+//! Results are types. How they are worded, and which front door asked, is not known here.
+
+mod call;
+mod caller;
+mod context;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub(crate) use self::call::Call;
+use self::caller::Caller;
+pub(crate) use self::context::Context;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::workspace::Worktree;
+
+/// Drives one tab of one worktree's app. The index and the browser start when they are first needed.
+///
+/// Clones are cheap and share them, as do the drivers that [`session`](Self::session) and
+/// [`workspace`](Self::workspace) return. Operations need a Tokio runtime.
+#[derive(Clone)]
+pub struct Driver {
+    /// Every worktree that was used, by its root.
+    contexts: Arc<Mutex<HashMap<PathBuf, Arc<Context>>>>,
+    caller: Arc<Mutex<Caller>>,
+    pub(crate) context: Arc<Context>,
+    /// The key of the tab that operations use.
+    pub(crate) session: Arc<str>,
+    pub(crate) call: Call,
+}
+
+impl Driver {
+    /// Checks the settings and reads the secrets file. Starts nothing.
+    pub fn new(config: Config) -> Result<Self> {
+        let session: Arc<str> = config.session.as_str().into();
+        let context = Arc::new(Context::new(config)?);
+        warn_of_ignored(&context.config.warnings);
+        Ok(Self {
+            contexts: Arc::new(HashMap::from([(context.worktree.root.clone(), Arc::clone(&context))]).into()),
+            caller: Arc::new(Caller::new(Arc::clone(&session)).into()),
+            context,
+            session,
+            call: Call::default(),
+        })
+    }
+
+    /// A driver for the tab with this key. Calls on one tab run in order, on different tabs at once.
+    #[must_use]
+    pub fn session(&self, key: &str) -> Self {
+        Self { session: key.into(), ..self.clone() }
+    }
+
+    /// A driver for the worktree around `folder`, which has its own index, browser profile and `portolan.toml`.
+    pub fn workspace(&self, folder: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { context: self.context_for(folder.as_ref())?, ..self.clone() })
+    }
+
+    /// Saves the logins, and closes the browsers of all worktrees that were used.
+    pub async fn close(&self) {
+        futures::future::join_all(self.contexts().iter().map(|context| context.close())).await;
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.context.config
+    }
+
+    pub(crate) fn with_call(&self, call: Call) -> Self {
+        Self { call, ..self.clone() }
+    }
+
+    /// Every worktree that this process has used.
+    pub(crate) fn contexts(&self) -> Vec<Arc<Context>> {
+        self.contexts.lock().values().cloned().collect()
+    }
+
+    fn context_for(&self, folder: &Path) -> Result<Arc<Context>> {
+        let root = Worktree::around(folder)?.root;
+        let mut contexts = self.contexts.lock();
+        if let Some(context) = contexts.get(&root) {
+            return Ok(Arc::clone(context));
+        }
+        let context = Arc::new(Context::new(self.config().for_workspace(&root)?)?);
+        warn_of_ignored(context.config.warnings.iter().filter(|warning| !self.config().warnings.contains(warning)));
+        contexts.insert(root, Arc::clone(&context));
+        Ok(context)
+    }
+}
+
+impl fmt::Debug for Driver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Driver").field("worktree", &self.context.worktree.name).field("session", &self.session).finish()
+    }
+}
+
+fn warn_of_ignored<'a>(warnings: impl IntoIterator<Item = &'a String>) {
+    for warning in warnings {
+        tracing::warn!("{warning}");
+    }
+}
+
+/// Runs work that blocks (files, the index, the system's tables) off the threads that serve calls.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}

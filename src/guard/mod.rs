@@ -1,0 +1,30 @@
+//! The gates that every URL, path and secret passes. They catch accidents, and know nothing of pages or tools.
+
+mod mask;
+mod origin;
+mod paths;
+mod secrets;
+mod urls;
+
+pub(crate) use self::mask::masker;
+pub(crate) use self::origin::is_loopback;
+pub(crate) use self::paths::PathGate;
+pub(crate) use self::secrets::Secrets;
+pub(crate) use self::urls::UrlGate;
+use crate::config::Config;
+use crate::error::Result;
+
+/// The gates of one worktree.
+#[derive(Debug)]
+pub(crate) struct Guards {
+    pub urls: UrlGate,
+    pub paths: PathGate,
+    pub secrets: Secrets,
+}
+
+impl Guards {
+    /// Also reads the secrets file, whose values are masked from then on.
+    pub fn new(config: &Config) -> Result<Self> {
+        Ok(Self { urls: UrlGate::new(config)?, paths: PathGate::new(config), secrets: Secrets::load(config)? })
+    }
+}

@@ -1,0 +1,145 @@
+//! What every call passes, whichever tool it is for: arguments, limits, panics, masking, the time line, the trace.
+
+use std::io::Write;
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use futures::FutureExt;
+use serde_json::{Map, Value, json};
+
+use super::Reply;
+use super::tool::Tool;
+use crate::driver::{Call, Driver};
+use crate::error::{Error, ErrorCode, Result};
+use crate::guard::masker;
+use crate::store;
+use crate::text::{count, quote};
+
+/// With [`GRACE`], just under the 50 s that are promised; clients commonly give up after 60.
+pub(super) const CALL_LIMIT: Duration = Duration::from_secs(47);
+/// How long an operation has, once it is cancelled or out of time, to stop in order and say how far it came.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Runs one call to its end. Nothing that goes wrong in it gets further than its reply.
+pub(super) async fn dispatch(driver: &Driver, tool: &Tool, arguments: Map<String, Value>, call: Call) -> Reply {
+    let started = Instant::now();
+    let mut driver = driver.clone();
+    let run = async {
+        let mut args = tool.accept(arguments, &call)?;
+        let session = args.take::<String>("session")?.filter(|key| !key.is_empty());
+        let workspace = args.take::<PathBuf>("workspace")?.filter(|folder| !folder.as_os_str().is_empty());
+        driver = driver.for_call(call.clone(), session.as_deref(), workspace.as_deref())?;
+        (tool.run)(driver.clone(), args).await
+    };
+    let result = tokio::select! {
+        result = AssertUnwindSafe(run).catch_unwind() => result.unwrap_or_else(|panic| Err(panicked(tool, &*panic))),
+        error = overdue(&call) => Err(error),
+    };
+    let mut reply = result.unwrap_or_else(Reply::from);
+    let lines: Vec<_> = call.take_notes().into_iter().chain([reply.text.trim_end().to_owned()]).collect();
+    let text = masker().mask(lines.join("\n").trim_matches('\n')).into_owned();
+    let time = format!("\n({} ms)", started.elapsed().as_millis());
+    reply.text = fit(text, driver.config().max_reply_bytes - time.len(), |whole| save(&driver, whole)) + &time;
+    if let Some(path) = &driver.config().trace_file
+        && let Err(error) = trace(path, &driver, tool, &reply, started.elapsed())
+    {
+        tracing::warn!("{error}");
+    }
+    reply
+}
+
+async fn overdue(call: &Call) -> Error {
+    let stopped = call.bound("it ran", std::future::pending::<Result<()>>()).await;
+    tokio::time::sleep(GRACE).await;
+    let error = stopped.err().unwrap_or_else(|| Error::new(ErrorCode::Cancelled, "cancelled"));
+    error.with_hint("what it had begun may have taken effect; look with browser_snapshot before trying again")
+}
+
+fn panicked(tool: &Tool, panic: &(dyn std::any::Any + Send)) -> Error {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+    Error::internal(format!("{} panicked: {}", tool.name, quote(message.unwrap_or_default())))
+}
+
+/// The last resort, for a result that its renderer did not fold: whole lines up to `limit`, and where the rest is.
+fn fit(text: String, limit: usize, save: impl FnOnce(&str) -> Result<PathBuf>) -> String {
+    if text.len() <= limit {
+        return text;
+    }
+    let rest = save(&text).map(|path| format!("all of it is in {}", quote(&path.to_string_lossy())));
+    let rest = rest.ok().filter(|rest| rest.len() < limit / 2).unwrap_or_else(|| "raise `max_reply_bytes`".into());
+    let notice = |left_out| format!("\n… {} left out; {rest}", count(left_out, "byte"));
+    let room = text.floor_char_boundary(limit - notice(text.len()).len());
+    let end = text[..room].rfind('\n').filter(|&end| end > room / 2).unwrap_or(room);
+    format!("{}{}", &text[..end], notice(text.len() - end))
+}
+
+fn save(driver: &Driver, text: &str) -> Result<PathBuf> {
+    let path =
+        driver.context.guards.paths.fresh(&format!("reply-{}.txt", &blake3::hash(text.as_bytes()).to_hex()[..8]))?;
+    std::fs::write(&path, text).map_err(|cause| Error::io("write", &path, cause))?;
+    Ok(path)
+}
+
+/// Arguments are left out: a password that failed to be typed was never learned by the masker.
+fn trace(path: &Path, driver: &Driver, tool: &Tool, reply: &Reply, took: Duration) -> Result<()> {
+    let mut line = json!({
+        "time_ms": SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+        "tool": tool.name,
+        "worktree": driver.context.worktree.name,
+        "session": &*driver.session,
+        "ok": reply.ok,
+        "error": reply.error.as_ref().map(Error::code),
+        "duration_ms": took.as_micros() as f64 / 1000.0,
+        "reply_bytes": reply.text.len(),
+        "image_bytes": reply.image.as_ref().map(|image| image.bytes.len()),
+    });
+    masker().mask_json(&mut line);
+    store::open_append(path)?.write_all(format!("{line}\n").as_bytes()).map_err(|cause| Error::io("write", path, cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use tokio_util::sync::CancellationToken;
+
+    use super::*;
+    use crate::config::Config;
+    use crate::mcp::tool::Effect;
+
+    const fn tool(
+        run: fn(Driver, crate::mcp::tool::Args) -> futures::future::BoxFuture<'static, Result<Reply>>,
+    ) -> Tool {
+        Tool { name: "probe", description: "", effect: Effect::Reads, params: &[], run }
+    }
+
+    async fn reply_of(tool: Tool, call: Call) -> Reply {
+        let temp = tempfile::tempdir().unwrap();
+        let driver = Driver::new(Config::defaults(temp.path().into(), temp.path().join("home"))).unwrap();
+        dispatch(&driver, &tool, Map::new(), call).await
+    }
+
+    #[tokio::test]
+    async fn a_panic_is_an_error_reply() {
+        let reply = reply_of(tool(|_, _| Box::pin(async { panic!("out of {}", "bounds") })), Call::default()).await;
+        assert!(!reply.ok && reply.text.contains("probe panicked: \"out of bounds\""), "{}", reply.text);
+    }
+
+    #[tokio::test]
+    async fn a_tool_that_never_returns_is_given_up() {
+        let call = Call::new(Duration::ZERO, CancellationToken::new());
+        let reply = reply_of(tool(|_, _| Box::pin(std::future::pending())), call).await;
+        assert_eq!(reply.error.map(|error| error.code()), Some(ErrorCode::Timeout));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn a_reply_is_whole_or_says_what_is_missing(text in "[aé😀\n]{0,600}", limit in 480..900usize) {
+            let fitted = fit(text.clone(), limit, |_| Ok("/out/reply.txt".into()));
+            prop_assert!(fitted.len() <= limit);
+            prop_assert!(fitted == text || fitted.ends_with("left out; all of it is in \"/out/reply.txt\""));
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The MCP front door: reads arguments, calls the driver, renders. Holds no logic of its own.
+
+mod dispatch;
+mod reply;
+mod server;
+mod tool;
+mod tools;
+
+pub(crate) use self::reply::Reply;
+pub(crate) use self::server::Server;

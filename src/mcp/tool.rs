@@ -1,0 +1,174 @@
+//! How a tool describes itself, and how its arguments are read.
+//!
+//! Clients are strict about schemas, so these are flat: no `$ref`, no unions, no formats, and every array has
+//! `items`. Where a parameter has two forms, one is advertised and the request type accepts both.
+
+use futures::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::Reply;
+use crate::driver::{Call, Driver};
+use crate::error::{Error, Result};
+use crate::lenient::{self, same_name};
+use crate::text::{clip, quote};
+
+/// One MCP tool. Every word here costs tokens in each of a client's sessions.
+pub(super) struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    pub params: &'static [Param],
+    /// The driver is already on the call's `session` and `workspace`, which are not among the arguments.
+    pub run: fn(Driver, Args) -> BoxFuture<'static, Result<Reply>>,
+}
+
+/// What a tool does to the world, which clients use to decide when to ask the user.
+#[derive(Clone, Copy)]
+pub(super) enum Effect {
+    /// Reads the workspace alone.
+    ReadsSource,
+    /// Looks at pages.
+    Reads,
+    /// Loads pages or writes new files, and destroys nothing.
+    Navigates,
+    /// May change or delete what the app holds.
+    Acts,
+}
+
+/// One parameter of a tool.
+pub(super) struct Param {
+    name: &'static str,
+    shape: Shape,
+    description: &'static str,
+    required: bool,
+    advertised: bool,
+}
+
+/// A parameter's type, as it is advertised.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Text,
+    Integer,
+    Boolean,
+    /// With any keys.
+    Object,
+    Choice(&'static [&'static str]),
+    List(&'static Shape),
+}
+
+impl Param {
+    pub const SESSION: Self = Self::new("session", Shape::Text, "");
+    pub const WORKSPACE: Self = Self::new("workspace", Shape::Text, "");
+
+    /// Leave `description` empty where the name says it all.
+    pub const fn new(name: &'static str, shape: Shape, description: &'static str) -> Self {
+        Self { name, shape, description, required: false, advertised: true }
+    }
+
+    pub const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+
+    /// Accepted, and left out of `tools/list`.
+    pub const fn hidden(self) -> Self {
+        Self { advertised: false, ..self }
+    }
+}
+
+impl Shape {
+    fn schema(self) -> Value {
+        match self {
+            Self::Text => json!({"type": "string"}),
+            Self::Integer => json!({"type": "integer"}),
+            Self::Boolean => json!({"type": "boolean"}),
+            Self::Object => json!({"type": "object"}),
+            Self::Choice(choices) => json!({"type": "string", "enum": choices}),
+            Self::List(item) => json!({"type": "array", "items": item.schema()}),
+        }
+    }
+}
+
+impl Tool {
+    /// The entry in `tools/list`. Hints that equal the protocol's defaults are left out.
+    pub fn describe(&self) -> rmcp::model::Tool {
+        let advertised = || self.params.iter().filter(|param| param.advertised);
+        let property = |param: &Param| {
+            let mut schema = param.shape.schema();
+            if !param.description.is_empty() {
+                schema["description"] = param.description.into();
+            }
+            (param.name.to_owned(), schema)
+        };
+        let mut schema = Map::new();
+        schema.insert("type".into(), "object".into());
+        schema.insert("properties".into(), advertised().map(property).collect());
+        let required: Vec<_> = advertised().filter(|param| param.required).map(|param| param.name).collect();
+        if !required.is_empty() {
+            schema.insert("required".into(), required.into());
+        }
+        let hints = rmcp::model::ToolAnnotations::new();
+        rmcp::model::Tool::new(self.name, self.description, schema).annotate(match self.effect {
+            Effect::ReadsSource => hints.read_only(true).open_world(false),
+            Effect::Reads => hints.read_only(true),
+            Effect::Navigates => hints.destructive(false),
+            Effect::Acts => hints.destructive(true),
+        })
+    }
+
+    /// `arguments` under their proper names, without nulls, and with lists and objects out of their strings.
+    pub fn accept(&self, arguments: Map<String, Value>, call: &Call) -> Result<Args> {
+        let mut args = Map::new();
+        for (name, value) in arguments.into_iter().filter(|(_, value)| !value.is_null()) {
+            let mut known = self.params.iter().chain([&Param::SESSION, &Param::WORKSPACE]);
+            match known.find(|param| same_name(param.name, &name)) {
+                Some(Param { name, shape: Shape::Object | Shape::List(_), .. }) => {
+                    // Some clients fill every parameter in, with "" for those that they mean to leave out.
+                    if value != "" {
+                        args.insert((*name).into(), lenient::unwrap_json(value));
+                    }
+                }
+                Some(Param { shape: Shape::Integer | Shape::Boolean | Shape::Choice(_), .. }) if value == "" => {}
+                Some(param) => drop(args.insert(param.name.into(), value)),
+                None => self.pass_over(&name, call)?,
+            }
+        }
+        match self.params.iter().find(|param| param.required && !args.contains_key(param.name)) {
+            Some(missing) => Err(Error::invalid(format!("`{}` is missing", missing.name)).with_hint(self.usage())),
+            None => Ok(Args(args)),
+        }
+    }
+
+    /// A near miss is a typing error, and the call would not do what was meant. Anything else is a client's extra.
+    fn pass_over(&self, name: &str, call: &Call) -> Result<()> {
+        let unknown = format!("{} has no parameter {}", self.name, quote(&clip(name, 60)));
+        let is_near = |param: &&Param| strsim::normalized_damerau_levenshtein(param.name, name) >= 0.7;
+        if let Some(meant) = self.params.iter().find(is_near) {
+            return Err(Error::invalid(unknown).with_hint(format!("the nearest is `{}`", meant.name)));
+        }
+        call.note(format!("{unknown}, so it was ignored; {}", self.usage()));
+        Ok(())
+    }
+
+    fn usage(&self) -> String {
+        let names: Vec<_> = self.params.iter().filter(|param| param.advertised).map(|param| param.name).collect();
+        format!("it takes {}", if names.is_empty() { "none".into() } else { names.join(", ") })
+    }
+}
+
+/// A call's arguments, all of them parameters of its tool.
+#[derive(Debug, Default)]
+pub(super) struct Args(Map<String, Value>);
+
+impl Args {
+    /// The remaining arguments as a request, read as [`lenient`] does.
+    pub fn read<T: DeserializeOwned>(self) -> Result<T> {
+        lenient::read(self.0.into())
+    }
+
+    /// Removes one argument, for what the request type does not hold.
+    pub fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+        let read = |value| lenient::read(value).map_err(|error| Error::invalid(format!("`{name}`: {error}")));
+        self.0.shift_remove(name).map(read).transpose()
+    }
+}

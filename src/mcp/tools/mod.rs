@@ -1,0 +1,6 @@
+//! The tools, one file each. A tool is a [`Tool`] constant and one function from arguments to a reply.
+
+use super::tool::Tool;
+
+/// In the order of `tools/list`.
+pub(super) static TOOLS: &[Tool] = &[];

@@ -1,0 +1,64 @@
+//! Keeps the source in shape: imports point one way, files stay small and say what they are for.
+
+use std::path::Path;
+
+use regex::Regex;
+
+/// A module may import from its own layer and from those before it.
+const LAYERS: &[&[&str]] = &[
+    &["config", "download", "error", "guard", "lenient", "store", "text", "workspace"],
+    &["browser", "index", "memory"],
+    &["driver"],
+    &["render"],
+    &["bench", "cli", "demo", "host", "mcp"],
+];
+/// They meet only in the driver.
+const STRANGERS: &[&str] = LAYERS[1];
+
+/// Each Rust file under `src`, with its path from there.
+fn sources() -> Vec<(String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let files = ignore::Walk::new(&root).map(|entry| entry.unwrap().into_path());
+    let read = |path: &Path| (path.strip_prefix(&root).unwrap().display().to_string(), std::fs::read_to_string(path));
+    let rust = files.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    rust.map(|path| read(&path)).map(|(path, text)| (path, text.unwrap())).collect()
+}
+
+fn layer(module: &str) -> Option<usize> {
+    LAYERS.iter().position(|layer| layer.contains(&module))
+}
+
+#[test]
+fn imports_point_one_way() {
+    let path = Regex::new(r"\bcrate::(\{[^;]*|\w+)").unwrap();
+    let in_group = Regex::new(r"[{,]\s*(\w+)").unwrap();
+    let mut faults = Vec::new();
+    for (file, text) in sources().iter().filter(|(file, _)| file != "lib.rs" && file != "main.rs") {
+        let own = file.split(['/', '.']).next().unwrap();
+        let own_layer = layer(own).unwrap_or_else(|| panic!("{own} is in no layer"));
+        let code: String = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        for found in path.captures_iter(&code) {
+            let group = format!(",{}", found[1].trim_start_matches('{'));
+            for used in in_group.captures_iter(&group).map(|name| name[1].to_owned()) {
+                let sideways = used != own && STRANGERS.contains(&own) && STRANGERS.contains(&used.as_str());
+                if sideways || layer(&used).is_some_and(|used| used > own_layer) {
+                    faults.push(format!("{file} imports {used}"));
+                }
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn only_config_reads_the_environment() {
+    let reads = Regex::new(r"\benv::(var|vars|var_os|vars_os)\b").unwrap();
+    let readers = sources().into_iter().filter(|(file, text)| !file.starts_with("config/") && reads.is_match(text));
+    assert_eq!(readers.map(|(file, _)| file).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn files_are_small_and_open_with_their_job() {
+    let faulty = sources().into_iter().filter(|(_, text)| text.lines().count() > 600 || !text.starts_with("//!"));
+    assert_eq!(faulty.map(|(file, _)| file).collect::<Vec<_>>(), [""; 0]);
+}
