@@ -20,6 +20,7 @@ pub use config::Config;
 pub use driver::Driver;
 pub use error::{Error, ErrorCode, Result};
 pub use index::search::{Hit, Hits, Kind, Query, TabSelect};
+pub use index::{App, Index, Refreshed};
 
 /// Settings for a property test that runs the same cases every time.
 #[cfg(test)]

@@ -1,3 +1,37 @@
 //! Reads source, and answers which route shows what. Never touches a browser, and never runs the user's code.
 
+mod cache;
+mod code;
+mod eval;
+mod facts;
+mod jsonc;
+mod limits;
+mod load;
+mod model;
+mod paths;
+pub(crate) mod pattern;
+mod project;
+mod refresh;
+mod resolve;
+mod routes;
 pub(crate) mod search;
+mod state;
+mod syntax;
+mod walk;
+
+use std::sync::LazyLock;
+
+pub use self::model::App;
+pub(crate) use self::model::{Atlas, Note, NoteKind, Route, RouteKind, Source};
+pub(crate) use self::refresh::Progress;
+pub use self::refresh::{Index, Refreshed};
+use crate::error::{Error, Result};
+
+/// Runs `work` on the index's own threads, whose stacks have room for deeply nested code.
+fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    static WORKERS: LazyLock<Result<rayon::ThreadPool>> = LazyLock::new(|| {
+        let builder = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES);
+        builder.thread_name(|number| format!("index-{number}")).build().map_err(Error::internal)
+    });
+    Ok(WORKERS.as_ref().map_err(Error::clone)?.install(work))
+}

@@ -1,0 +1,185 @@
+//! What an expression comes to, as far as that can be told without running it.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+use crate::index::code::{Class, Function};
+use crate::index::limits;
+use crate::index::project::{FileId, SymbolId};
+
+/// Stands in text for a part that is not known.
+pub(crate) const HOLE: char = '\u{fffc}';
+
+/// More alternatives than this say nothing.
+const ALTERNATIVES: usize = 32;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Value<'p> {
+    #[default]
+    Unknown,
+    Null,
+    Bool(bool),
+    Number(f64),
+    /// May hold [`HOLE`]s.
+    Text(Rc<str>),
+    Regex(&'p str),
+    List(Rc<Vec<Value<'p>>>),
+    Record(Rc<Record<'p>>),
+    Function(Rc<Closure<'p>>),
+    Class(&'p Class, Scope),
+    Element(Rc<Element<'p>>),
+    /// A top-level symbol, not evaluated until its value is needed.
+    Symbol(SymbolId),
+    /// A module as an object, or a file that is itself a component.
+    File(FileId),
+    /// Something from outside the workspace: the module, empty for a global, and the dotted name in it.
+    External(&'p str, Rc<str>),
+    Call(Rc<Called<'p>>),
+    /// A member of something whose members are not known.
+    Member(Rc<(Value<'p>, Rc<str>)>),
+    /// One of these, depending on something unknown.
+    Either(Rc<[Value<'p>]>),
+}
+
+/// Where names are looked up: a frame of local variables, if any, then the top level of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Scope {
+    pub file: FileId,
+    pub(super) frame: Option<usize>,
+}
+
+impl Scope {
+    pub fn top(file: FileId) -> Self {
+        Self { file, frame: None }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Place {
+    pub file: FileId,
+    pub line: u32,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Record<'p> {
+    pub fields: IndexMap<Rc<str>, Value<'p>>,
+    /// Whether it may have more fields, from a spread or a key that is not known.
+    pub open: bool,
+    pub place: Place,
+}
+
+#[derive(Debug)]
+pub(crate) struct Closure<'p> {
+    pub function: &'p Function,
+    pub scope: Scope,
+}
+
+#[derive(Debug)]
+pub(crate) struct Element<'p> {
+    pub tag: Value<'p>,
+    /// The tag's last name, as written.
+    pub name: &'p str,
+    /// A record, with the children under `children`.
+    pub props: Value<'p>,
+    pub place: Place,
+}
+
+/// A call whose result is no plain data: that of a library's function, or of a wrapper around a component.
+#[derive(Debug)]
+pub(crate) struct Called<'p> {
+    pub callee: Value<'p>,
+    /// The callee's last name: the one that its library exports it by, else as written.
+    pub name: Rc<str>,
+    /// Keyword arguments come last, as one record.
+    pub args: Vec<Value<'p>>,
+    /// What it returned, if the callee is in the workspace.
+    pub result: Option<Value<'p>>,
+    pub place: Place,
+}
+
+impl<'p> Called<'p> {
+    pub fn arg(&self, at: usize) -> Value<'p> {
+        self.args.get(at).cloned().unwrap_or(Value::Null)
+    }
+
+    /// The object whose method was called.
+    pub fn receiver(&self) -> Option<&Value<'p>> {
+        match &self.callee {
+            Value::Member(member) => Some(&member.0),
+            _ => None,
+        }
+    }
+}
+
+impl<'p> Value<'p> {
+    pub fn text(text: &str) -> Self {
+        if text.len() > limits::VALUE_LENGTH { Self::Unknown } else { Self::Text(text.into()) }
+    }
+
+    pub(super) fn list(items: Vec<Self>) -> Self {
+        if items.len() > limits::VALUE_LENGTH { Self::Unknown } else { Self::List(Rc::new(items)) }
+    }
+
+    pub(super) fn either(values: impl IntoIterator<Item = Self>) -> Self {
+        let mut choices: Vec<Self> = Vec::new();
+        for value in values {
+            for choice in value.choices() {
+                if !choices.iter().any(|known| known.same(choice)) {
+                    choices.push(choice.clone());
+                }
+            }
+            if choices.len() > ALTERNATIVES {
+                return Self::Unknown;
+            }
+        }
+        if choices.len() > 1 { Self::Either(choices.into()) } else { choices.pop().unwrap_or_default() }
+    }
+
+    /// Its alternatives, or else itself.
+    pub fn choices(&self) -> &[Self] {
+        match self {
+            Self::Either(choices) => choices,
+            value => std::slice::from_ref(value),
+        }
+    }
+
+    /// Whether both are equal constants or the very same object.
+    pub fn same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Unknown, Self::Unknown) | (Self::Null, Self::Null) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Number(a), Self::Number(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Symbol(a), Self::Symbol(b)) => a == b,
+            (Self::File(a), Self::File(b)) => a == b,
+            (Self::List(a), Self::List(b)) => Rc::ptr_eq(a, b),
+            (Self::Record(a), Self::Record(b)) => Rc::ptr_eq(a, b),
+            (Self::Call(a), Self::Call(b)) => Rc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// Whether it is a number, a text without holes, or another constant that can be compared.
+    pub(super) fn is_constant(&self) -> bool {
+        match self {
+            Self::Null | Self::Bool(_) | Self::Number(_) => true,
+            Self::Text(text) => !text.contains(HOLE),
+            _ => false,
+        }
+    }
+
+    /// As it reads inside a template.
+    pub(super) fn spelled(&self) -> Rc<str> {
+        match self {
+            Self::Text(text) => Rc::clone(text),
+            Self::Number(number) => number.to_string().into(),
+            Self::Bool(truth) => truth.to_string().into(),
+            _ => HOLE.to_string().into(),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! One file's bytes to its facts. Pure: the result depends on nothing but the arguments, so it is cached by their
+//! hash. Knows no other file, and not even this one's path.
+
+pub(crate) mod script;
+pub(crate) mod server;
+pub(crate) mod ui;
+
+use serde::{Deserialize, Serialize};
+
+use super::code::Module;
+use super::limits;
+use super::syntax::{Language, Parsed, decode};
+
+/// The settings that facts depend on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub(crate) struct Settings {
+    pub test_id_attributes: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct FileFacts {
+    /// Imports, exports and top-level code, in any language.
+    pub module: Module,
+    pub server: server::ServerFacts,
+    pub ui: ui::UiFacts,
+    /// Why the file, or a part of it, was not read.
+    pub skipped: Option<String>,
+}
+
+impl FileFacts {
+    pub fn skipped(reason: impl Into<String>) -> Self {
+        Self { skipped: Some(reason.into()), ..Self::default() }
+    }
+}
+
+/// Whether a file in `language` can hold a fact. The others are listed, and read only if linking asks for them.
+pub(crate) fn can_hold(language: Language) -> bool {
+    language.grammar().is_some()
+}
+
+pub(crate) fn extract(bytes: &[u8], language: Language, settings: &Settings) -> FileFacts {
+    let Some(text) = decode(bytes) else { return FileFacts::skipped("it is not text") };
+    if language.has_script() && is_minified(&text) {
+        return FileFacts::skipped("it is minified");
+    }
+    let parsed = Parsed::new(language, &text);
+    let mut facts = FileFacts::default();
+    if language.has_script() {
+        script::extract(&parsed, &mut facts);
+    } else {
+        server::extract(&parsed, &mut facts);
+    }
+    facts.ui = ui::extract(&parsed, &facts.module, settings);
+    if parsed.timed_out() {
+        facts.skipped = Some(format!("parsing it took over {} s", limits::PARSE_TIME.as_secs()));
+    }
+    facts
+}
+
+/// An inline image or icon makes one long line too, but that line is not full of statements.
+fn is_minified(text: &str) -> bool {
+    let count = |wanted: u8| text.bytes().filter(|byte| *byte == wanted).count();
+    text.len() > 20 * limits::MEAN_LINE_BYTES
+        && text.len() / (count(b'\n') + 1) > limits::MEAN_LINE_BYTES
+        && count(b';') + count(b'{') > text.len() / 200
+}

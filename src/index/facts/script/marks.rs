@@ -1,0 +1,32 @@
+//! Runs `routes.scm` over a script, to mark where routes may be declared.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use tree_sitter::{Node, QueryCursor, StreamingIterator};
+
+use crate::index::code::Mark;
+use crate::index::syntax::{Grammar, hints, line, query};
+
+/// The tag of each marked node by its id, and the same marks by line.
+pub(super) fn find(grammar: Grammar, root: Node<'_>, text: &str) -> (HashMap<usize, String>, Vec<Mark>) {
+    // A query costs half as much as parsing does, and few files declare routes.
+    static HINTS: LazyLock<Regex> = LazyLock::new(|| hints(Grammar::Tsx, "routes"));
+    let (mut by_node, mut marks) = (HashMap::new(), Vec::new());
+    let Some(query) = HINTS.is_match(text.as_bytes()).then(|| query(grammar, "routes")).flatten() else {
+        return (by_node, marks);
+    };
+    let mut cursor = QueryCursor::new();
+    cursor.set_max_start_depth(Some(crate::index::limits::NESTING as u32));
+    let mut matches = cursor.matches(&query, root, text.as_bytes());
+    while let Some(found) = matches.next() {
+        for capture in found.captures() {
+            let tag = query.capture_names()[capture.index as usize];
+            if !tag.starts_with('_') && by_node.insert(capture.node.id(), tag.to_owned()).is_none() {
+                marks.push(Mark { tag: tag.to_owned(), line: line(capture.node) });
+            }
+        }
+    }
+    (by_node, marks)
+}

@@ -1,0 +1,193 @@
+//! A worktree's index, and how it is brought up to date: walk, load facts, link, store.
+
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::{Mutex, RwLock};
+use serde::Serialize;
+
+use super::cache::Cache;
+use super::load::{self, Held, Loaded, Loader};
+use super::model::{App, Atlas};
+use super::project::{Project, Settings};
+use super::state::State;
+use super::walk::{self, Listing};
+use super::{on_workers, routes};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::workspace::Worktree;
+
+/// The index of one worktree. Several threads and several processes may use it at once.
+pub struct Index {
+    root: PathBuf,
+    folder: PathBuf,
+    cache_folder: PathBuf,
+    settings: Settings,
+    /// Held for the whole of a refresh.
+    memory: Mutex<Memory>,
+    atlas: RwLock<Arc<Atlas>>,
+}
+
+/// What is kept from one refresh to the next.
+#[derive(Default)]
+struct Memory {
+    state: Option<State>,
+    held: Held,
+    /// The project that `state` was linked from, if this process has loaded it.
+    project: Option<Arc<Project>>,
+}
+
+/// What a refresh did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Refreshed {
+    /// How many files the index covers.
+    pub files: usize,
+    /// How many of them were parsed in this run.
+    pub parsed: usize,
+    /// How long it took.
+    pub elapsed_ms: u64,
+    /// The apps that were found.
+    pub apps: Vec<App>,
+}
+
+/// How many files a refresh has read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Progress {
+    pub done: usize,
+    pub total: usize,
+}
+
+impl Index {
+    /// The index of the configured workspace. Nothing is read until it is refreshed.
+    pub fn open(config: &Config) -> Result<Self> {
+        let worktree = Worktree::around(&config.workspace)?;
+        Ok(Self {
+            root: config.workspace.clone(),
+            folder: worktree.state_dir(&config.home, "index"),
+            cache_folder: worktree.shared_dir(&config.home, "facts"),
+            settings: Settings::of(config),
+            memory: Mutex::default(),
+            atlas: RwLock::default(),
+        })
+    }
+
+    /// Brings the index up to date with the workspace, parsing only what changed.
+    pub fn refresh(&self) -> Result<Refreshed> {
+        self.refresh_with(false, &|_| {})
+    }
+
+    /// With `force`, every file is parsed again.
+    pub(crate) fn refresh_with(&self, force: bool, progress: &(dyn Fn(Progress) + Sync)) -> Result<Refreshed> {
+        let started = Instant::now();
+        let memory = &mut *self.memory.lock();
+        let listing = walk::walk(&self.root);
+        let parsed =
+            if !force && self.is_fresh(memory, &listing) { 0 } else { self.update(memory, &listing, force, progress)? };
+        let atlas = memory.state.as_ref().map(|state| Arc::clone(&state.atlas)).unwrap_or_default();
+        let apps = atlas.apps.clone();
+        *self.atlas.write() = atlas;
+        Ok(Refreshed { files: listing.files.len(), parsed, elapsed_ms: started.elapsed().as_millis() as u64, apps })
+    }
+
+    /// The apps, routes and notes as of the last refresh.
+    pub(crate) fn atlas(&self) -> Arc<Atlas> {
+        Arc::clone(&self.atlas.read())
+    }
+
+    /// Every file with its facts, as of the last refresh. They are loaded now if that refresh had no need to.
+    pub(super) fn project(&self) -> Result<Arc<Project>> {
+        let memory = &mut *self.memory.lock();
+        if let Some(project) = &memory.project {
+            return Ok(Arc::clone(project));
+        }
+        let files: Vec<_> =
+            memory.state.iter().flat_map(|state| &state.entries).map(|entry| entry.file.clone()).collect();
+        let Loaded { project, held, .. } = self.load(memory, &files, false, &|_| {})?;
+        memory.held = held;
+        Ok(Arc::clone(memory.project.insert(Arc::new(project))))
+    }
+
+    /// Whether the index covers `listing`, either as this process last saw it or as another has left it.
+    fn is_fresh(&self, memory: &mut Memory, listing: &Listing) -> bool {
+        let covers = |state: &State| state.lists(listing) && load::racy_files_hold(&self.root, state, &self.settings);
+        if memory.state.as_ref().is_some_and(covers) {
+            return true;
+        }
+        let Some(stored) = State::read(&self.folder.join("state"), &self.settings) else { return false };
+        let is_fresh = covers(&stored);
+        if is_fresh || memory.state.is_none() {
+            (memory.state, memory.project) = (Some(stored), None);
+        }
+        is_fresh
+    }
+
+    /// Links the workspace anew, and returns how many files had to be parsed.
+    fn update(
+        &self,
+        memory: &mut Memory,
+        listing: &Listing,
+        force: bool,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<usize> {
+        let (_lock, waited) = self.lock()?;
+        if waited && !force && self.is_fresh(memory, listing) {
+            return Ok(0);
+        }
+        let Loaded { project, entries, held, parsed } = self.load(memory, &listing.files, force, progress)?;
+        let mut atlas = on_workers(|| self.link(&project))??;
+        atlas.notes.extend(listing.notes.iter().cloned());
+        atlas.notes.sort();
+        let state = State { entries, walk_notes: listing.notes.clone(), atlas: Arc::new(atlas) };
+        state.write(&self.folder.join("state"), &self.settings)?;
+        *memory = Memory { state: Some(state), held, project: Some(Arc::new(project)) };
+        Ok(parsed)
+    }
+
+    /// Runs with the index's lock held, and before the state that says it is fresh is written.
+    fn link(&self, project: &Project) -> Result<Atlas> {
+        Ok(routes::read(project))
+    }
+
+    fn load(
+        &self,
+        memory: &Memory,
+        files: &[walk::Listed],
+        force: bool,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Loaded> {
+        create_private(&self.cache_folder)?;
+        let (cache, nothing) = (Cache::open(&self.cache_folder), State::default());
+        let before = memory.state.as_ref().unwrap_or(&nothing);
+        let loader =
+            Loader { root: &self.root, settings: &self.settings, cache: &cache, before, held: &memory.held, force };
+        on_workers(|| loader.load(files, progress))
+    }
+
+    /// Takes the right to write this worktree's index, and tells whether another process had it. The system frees it
+    /// when its holder dies.
+    fn lock(&self) -> Result<(File, bool)> {
+        create_private(&self.folder)?;
+        let path = self.folder.join("lock");
+        let lock = || {
+            let file = File::options().create(true).append(true).open(&path)?;
+            let waited = file.try_lock().is_err();
+            if waited {
+                file.lock()?;
+            }
+            Ok((file, waited))
+        };
+        lock().map_err(|cause: std::io::Error| Error::io("lock", &path, cause))
+    }
+}
+
+fn create_private(folder: &Path) -> Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)
+        .map_err(|cause| Error::io("create", folder, cause).with_hint("give a folder that can be written with --home"))
+}

@@ -1,0 +1,5 @@
+//! The JavaScript frameworks.
+
+use super::Framework;
+
+pub(super) const FRAMEWORKS: &[Framework] = &[];

@@ -1,0 +1,151 @@
+//! The table in `grammars/languages.toml`, and the parsers behind its grammar names.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Language {
+    JavaScript,
+    TypeScript,
+    Tsx,
+    Vue,
+    Svelte,
+    Astro,
+    Python,
+    Ruby,
+    Php,
+    Html,
+    Erb,
+    Blade,
+    Json,
+    Yaml,
+    Po,
+    Xliff,
+    Markdown,
+    Style,
+    Template,
+    Settings,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Grammar {
+    JavaScript,
+    TypeScript,
+    Tsx,
+    Vue,
+    Svelte,
+    Python,
+    Ruby,
+    Php,
+    Html,
+    #[serde(rename = "embedded-template")]
+    EmbeddedTemplate,
+}
+
+/// Where a file holds JavaScript or TypeScript.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Scripts {
+    Whole,
+    Tags,
+    Frontmatter,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    suffixes: Vec<String>,
+    #[serde(default)]
+    names: Vec<String>,
+    grammar: Option<Grammar>,
+    scripts: Option<Scripts>,
+}
+
+static TABLE: LazyLock<BTreeMap<Language, Row>> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../grammars/languages.toml")).expect("a test parses the embedded table")
+});
+
+impl Language {
+    /// The language of the file at `path`, if it is one that the index lists.
+    pub fn of(path: &str) -> Option<Self> {
+        let name = crate::index::paths::name(path).as_bytes();
+        let ends_with = |suffix: &&String| {
+            name.len().checked_sub(suffix.len()).is_some_and(|at| name[at..].eq_ignore_ascii_case(suffix.as_bytes()))
+        };
+        let fit = |row: &Row| {
+            let whole = row.names.iter().find(|known| known.as_bytes().eq_ignore_ascii_case(name));
+            whole.or_else(|| row.suffixes.iter().find(ends_with)).map(String::len)
+        };
+        TABLE.iter().filter_map(|(language, row)| Some((fit(row)?, *language))).max().map(|(_, language)| language)
+    }
+
+    pub fn grammar(self) -> Option<Grammar> {
+        TABLE.get(&self)?.grammar
+    }
+
+    /// Whether its code is JavaScript or TypeScript, as that of a `.vue` file is.
+    pub fn has_script(self) -> bool {
+        self.scripts().is_some()
+    }
+
+    pub(super) fn scripts(self) -> Option<Scripts> {
+        TABLE.get(&self)?.scripts
+    }
+}
+
+impl Grammar {
+    pub fn language(self) -> tree_sitter::Language {
+        match self {
+            Self::JavaScript => tree_sitter_javascript::LANGUAGE,
+            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+            Self::Vue => tree_sitter_vue_next::LANGUAGE,
+            Self::Svelte => tree_sitter_svelte_ng::LANGUAGE,
+            Self::Python => tree_sitter_python::LANGUAGE,
+            Self::Ruby => tree_sitter_ruby::LANGUAGE,
+            Self::Php => tree_sitter_php::LANGUAGE_PHP,
+            Self::Html => tree_sitter_html::LANGUAGE,
+            Self::EmbeddedTemplate => tree_sitter_embedded_template::LANGUAGE,
+        }
+        .into()
+    }
+
+    /// The folders of `queries/` whose patterns apply to it.
+    pub(super) fn query_folders(self) -> &'static [&'static str] {
+        match self {
+            Self::JavaScript => &["javascript", "jsx"],
+            Self::TypeScript => &["javascript", "typescript"],
+            Self::Tsx => &["javascript", "jsx", "typescript"],
+            Self::Vue => &["vue"],
+            Self::Svelte => &["svelte"],
+            Self::Python => &["python"],
+            Self::Ruby => &["ruby"],
+            Self::Php => &["php"],
+            Self::Html => &["html"],
+            Self::EmbeddedTemplate => &["embedded-template"],
+        }
+    }
+}
+
+#[cfg(test)]
+pub(super) fn grammars() -> impl Iterator<Item = Grammar> {
+    TABLE.values().filter_map(|row| row.grammar)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_suffix_names_the_language_in_any_case() {
+        assert_eq!(Language::of("views/home.blade.php"), Some(Language::Blade));
+        assert_eq!(Language::of("routes/web.php"), Some(Language::Php));
+        assert_eq!(Language::of("src/App.TSX"), Some(Language::Tsx));
+        assert_eq!(Language::of("api/gemfile"), Some(Language::Settings));
+        assert_eq!(Language::of("logo.png"), None);
+    }
+}

@@ -1,0 +1,12 @@
+//! Bytes to syntax trees: decoding, the language table, parsers and compiled queries. Knows nothing of what the
+//! trees mean.
+
+mod decode;
+mod language;
+mod parse;
+mod queries;
+
+pub(crate) use decode::decode;
+pub(crate) use language::{Grammar, Language};
+pub(crate) use parse::{Parsed, line};
+pub(crate) use queries::{hints, query};
