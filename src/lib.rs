@@ -3,6 +3,7 @@
 mod browser;
 mod cli;
 mod config;
+mod download;
 mod driver;
 mod error;
 mod guard;

@@ -2,8 +2,12 @@
 
 mod completions;
 mod flags;
+mod index;
+mod install;
+mod map;
 mod mcp;
 mod output;
+mod progress;
 
 use std::process::ExitCode;
 
@@ -27,8 +31,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Build or refresh the index of routes and controls
+    Index(index::Index),
+    /// Search the index, or list its routes
+    Map(map::Map),
     /// Serve the tools over MCP
     Mcp(mcp::Mcp),
+    /// Download a browser, or the model for searching by meaning
+    #[command(subcommand)]
+    Install(install::Install),
     /// Print a completion script for a shell
     Completions(completions::Completions),
 }
@@ -36,6 +47,9 @@ enum Command {
 impl Command {
     async fn run(self, shell: &Shell) -> Result<Report> {
         match self {
+            Self::Index(command) => command.run(shell).await,
+            Self::Map(command) => command.run(shell).await,
+            Self::Install(command) => command.run(shell).await,
             Self::Mcp(command) => command.run(shell).await,
             Self::Completions(command) => Ok(command.run()),
         }

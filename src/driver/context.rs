@@ -1,8 +1,14 @@
 //! All that the driver holds for one worktree. What is costly starts when it is first needed.
 
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
 use crate::config::Config;
 use crate::error::Result;
 use crate::guard::Guards;
+use crate::index::Index;
 use crate::workspace::Worktree;
 
 /// One worktree's settings, gates, index and browser. All callers of a process share it.
@@ -10,11 +16,33 @@ pub(crate) struct Context {
     pub config: Config,
     pub worktree: Worktree,
     pub guards: Guards,
+    index: OnceLock<Arc<Index>>,
+    told: Mutex<HashSet<String>>,
 }
 
 impl Context {
     pub fn new(config: Config) -> Result<Self> {
-        Ok(Self { worktree: Worktree::around(&config.workspace)?, guards: Guards::new(&config)?, config })
+        Ok(Self {
+            worktree: Worktree::around(&config.workspace)?,
+            guards: Guards::new(&config)?,
+            index: OnceLock::new(),
+            told: Mutex::default(),
+            config,
+        })
+    }
+
+    /// The index as it was last refreshed. [`Driver::index`](super::Driver::index) brings it up to date first.
+    pub fn open_index(&self) -> Result<Arc<Index>> {
+        if let Some(index) = self.index.get() {
+            return Ok(Arc::clone(index));
+        }
+        let opened = Arc::new(Index::open(&self.config)?);
+        Ok(Arc::clone(self.index.get_or_init(|| opened)))
+    }
+
+    /// True the first time that it is asked of `remark`, for what should be said only once.
+    pub fn is_news(&self, remark: &str) -> bool {
+        self.told.lock().insert(remark.to_owned())
     }
 
     /// Saves what must outlive the process, and stops what was started.

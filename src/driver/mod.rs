@@ -4,6 +4,9 @@
 mod call;
 mod caller;
 mod context;
+pub(crate) mod install;
+pub(crate) mod link;
+mod map;
 
 use std::collections::HashMap;
 use std::fmt;

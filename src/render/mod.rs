@@ -1,5 +1,7 @@
 //! Typed results as the text that a model or a person reads, one file an operation. Does no I/O.
 
+pub(crate) mod map;
+
 use crate::config::Config;
 use crate::error::Error;
 

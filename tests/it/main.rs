@@ -3,5 +3,6 @@
 mod support;
 
 mod cli;
+mod install;
 mod mcp;
 mod tidy;

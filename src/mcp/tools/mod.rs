@@ -1,6 +1,8 @@
 //! The tools, one file each. A tool is a [`Tool`] constant and one function from arguments to a reply.
 
+mod map;
+
 use super::tool::Tool;
 
 /// In the order of `tools/list`.
-pub(super) static TOOLS: &[Tool] = &[];
+pub(super) static TOOLS: &[Tool] = &[map::TOOL];

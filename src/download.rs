@@ -1,0 +1,63 @@
+//! Fetches what `install` is asked for. Nothing else in Portolan downloads. It blocks, and knows nothing of the files.
+
+use std::io::{Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::tls::{RootCerts, TlsConfig};
+use url::Url;
+
+use crate::error::{Error, ErrorCode, Result};
+use crate::store;
+
+/// A slow line is fine, a silent one is not.
+const SILENCE: Duration = Duration::from_secs(30);
+
+/// A small text, such as a list of versions.
+pub(crate) fn text(url: &Url) -> Result<String> {
+    get(url)?.read_to_string().map_err(|cause| failed(url, cause))
+}
+
+/// Saves `url` at `path`, which appears only once it is whole. `progress` gets the bytes so far and in all.
+pub(crate) fn file(url: &Url, path: &Path, progress: &dyn Fn(u64, Option<u64>)) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let body = get(url)?;
+    store::private_dir(folder)?;
+    let unwritable = |cause: std::io::Error| Error::io("write", path, cause);
+    let mut partial = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
+    let (total, mut reader) = (body.content_length(), body.into_reader());
+    let (mut buffer, mut done) = (vec![0; 1 << 16], 0);
+    loop {
+        let read = reader.read(&mut buffer).map_err(|cause| failed(url, cause))?;
+        if read == 0 {
+            return partial.persist(path).map(drop).map_err(|cause| unwritable(cause.error));
+        }
+        partial.write_all(&buffer[..read]).map_err(unwritable)?;
+        done += read as u64;
+        progress(done, total);
+    }
+}
+
+/// The system's certificates are trusted, and the usual proxy variables obeyed, so that it works in an office.
+fn get(url: &Url) -> Result<ureq::Body> {
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let mut config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .https_only(url.scheme() == "https")
+        .user_agent(concat!("portolan/", env!("CARGO_PKG_VERSION")))
+        .timeout_resolve(Some(SILENCE))
+        .timeout_connect(Some(SILENCE))
+        .timeout_per_read(Some(SILENCE));
+    if crate::guard::is_loopback(url) {
+        config = config.proxy(None);
+    }
+    let response = config.build().new_agent().get(url.as_str()).call().map_err(|cause| failed(url, cause))?;
+    Ok(response.into_body())
+}
+
+fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::Download, format!("cannot download {url}: {cause}"))
+}

@@ -1,0 +1,205 @@
+//! From what a caller names to the URL to open: a route of this worktree's app, a path, or an address.
+
+mod choose;
+mod template;
+
+use std::net::TcpStream;
+use std::sync::Arc;
+
+use url::Url;
+
+pub(crate) use self::template::{Params, Template};
+use super::{Context, Driver, blocking};
+use crate::error::{Error, ErrorCode, Result};
+use crate::guard::is_loopback;
+use crate::index::{App, Atlas, Route};
+use crate::text::{clip, quote};
+use crate::workspace::dev_server::{self, DevServer, Wanted};
+
+/// A deep link, which has passed the URL gate.
+#[derive(Debug, Clone)]
+pub(crate) struct Link {
+    pub url: Url,
+    pub route: Route,
+}
+
+impl Driver {
+    /// The link to the route that `text` names by its pattern, a path or its name.
+    /// Values in `params` that the route does not take become its query string.
+    pub(crate) async fn resolve_route(&self, text: &str, params: &Params) -> Result<Link> {
+        let atlas = self.index().await?.atlas();
+        let mut chosen = choose::choose(&atlas, text)?;
+        chosen.params.extend(params.clone());
+        let mut link = self.link_to(&atlas, chosen.route, &chosen.params, &chosen.query).await?;
+        if link.url.fragment().is_none() {
+            link.url.set_fragment(chosen.fragment.as_deref());
+        }
+        Ok(link)
+    }
+
+    /// The link to a route that is already known. `query` holds more `key=value` pairs, encoded.
+    pub(crate) async fn link_to(
+        &self,
+        atlas: &Arc<Atlas>,
+        route: &Route,
+        params: &Params,
+        query: &[String],
+    ) -> Result<Link> {
+        let mut path = Template::new(&route.pattern).fill(params)?;
+        for pair in query {
+            path.extend([if path.contains('?') { "&" } else { "?" }, pair]);
+        }
+        let app = atlas.app(&route.app).ok_or_else(|| Error::internal("a route has no app"))?;
+        let origin = self.origin(atlas, app).await?;
+        let url = mounted(app.url(&origin, route, &path), &origin, app);
+        self.context.guards.urls.check(&url)?;
+        Ok(Link { url, route: route.clone() })
+    }
+
+    /// The URL that `text` spells, once it has passed the URL gate. A bare `host:port` is one.
+    /// A path is on the origin of `page` if one is open, else on the app's.
+    pub(crate) async fn resolve_url(&self, text: &str, page: Option<&Url>) -> Result<Url> {
+        let text = text.trim();
+        let wrong = |cause: &dyn std::fmt::Display| {
+            Error::invalid(format!("{} is not a URL: {cause}", quote(&clip(text, 200))))
+                .with_hint("give https://host/path, host:port or /path; `route` and `to` name a screen of the app")
+        };
+        let url = match (address(text), page.filter(|page| page.has_host())) {
+            (Some(parsed), _) => parsed,
+            (None, _) if !text.starts_with(['/', '?', '#', '.']) => return Err(wrong(&"it has no host")),
+            (None, Some(page)) => page.join(text),
+            (None, None) => self.only_origin().await?.join(text),
+        };
+        let url = url.map_err(|cause| wrong(&cause))?;
+        self.context.guards.urls.check(&url)?;
+        Ok(url)
+    }
+
+    /// Where `app` is served now: `base_url`, or this worktree's dev server.
+    pub(crate) async fn origin(&self, atlas: &Arc<Atlas>, app: &App) -> Result<Url> {
+        let (context, atlas, app) = (Arc::clone(&self.context), Arc::clone(atlas), app.clone());
+        let server = blocking(move || context.server_of(&atlas, &app)).await?;
+        if let Some(doubt) = server.doubt.filter(|doubt| self.context.is_news(doubt)) {
+            self.call.note(doubt);
+        }
+        Ok(server.origin)
+    }
+
+    /// For a path that names no app: the origin of the one that is running.
+    async fn only_origin(&self) -> Result<Url> {
+        if let Some(base) = &self.config().base_url {
+            return Ok(base.clone());
+        }
+        let atlas = self.index().await?.atlas();
+        let unknown = [App::new(".", "")];
+        let (mut origins, mut failure) = (Vec::new(), None);
+        for app in if atlas.apps.is_empty() { &unknown[..] } else { &atlas.apps } {
+            match self.origin(&atlas, app).await {
+                Ok(origin) if !origins.contains(&origin) => origins.push(origin),
+                Ok(_) => {}
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        if let [only] = origins.as_slice() {
+            return Ok(only.clone());
+        }
+        Err(failure.filter(|_| origins.is_empty()).unwrap_or_else(|| {
+            let origins: Vec<_> = origins.iter().map(Url::as_str).collect();
+            Error::new(ErrorCode::Ambiguous, format!("several apps are running: {}", origins.join(", ")))
+                .with_hint("give the whole URL, or a `route`")
+        }))
+    }
+}
+
+impl Context {
+    /// Blocks for a few milliseconds.
+    pub(crate) fn server_of(&self, atlas: &Atlas, app: &App) -> Result<DevServer> {
+        if let Some(base) = &self.config.base_url {
+            return Ok(DevServer { origin: base.clone(), doubt: None });
+        }
+        let root = &self.worktree.root;
+        let folder = |app: &App| root.join(app.folder()).components().collect::<std::path::PathBuf>();
+        let other_apps: Vec<_> = atlas.apps.iter().filter(|other| other.root != app.root).map(folder).collect();
+        dev_server::locate(&Wanted {
+            worktree: root,
+            app: &folder(app),
+            other_apps: &other_apps,
+            framework: &app.framework,
+            port: app.dev_port.or(app.default_port),
+            start_command: app.dev_command.as_deref(),
+        })
+    }
+
+    /// Where `app` is served, or will be once it is started. Unknown while its port is another server's.
+    pub(super) fn likely_origin(&self, atlas: &Atlas, app: &App) -> Option<Url> {
+        self.server_of(atlas, app).map(|server| server.origin).ok().or_else(|| {
+            let port =
+                app.dev_port.or(app.default_port).filter(|&port| TcpStream::connect(("localhost", port)).is_err())?;
+            Url::parse(&format!("{}://localhost:{port}", if app.https { "https" } else { "http" })).ok()
+        })
+    }
+}
+
+/// `url` below the path of `base_url`, which may or may not repeat the app's own base path.
+pub(super) fn mounted(mut url: Url, origin: &Url, app: &App) -> Url {
+    let prefix = origin.path().trim_end_matches('/');
+    let prefix = app.base_path.as_deref().and_then(|base| prefix.strip_suffix(base)).unwrap_or(prefix);
+    url.set_path(&format!("{prefix}{}", url.path()));
+    url
+}
+
+/// `text` as a URL, if it has a scheme or starts with what can only be a host.
+pub(crate) fn address(text: &str) -> Option<Result<Url, url::ParseError>> {
+    let host = text.split(['/', '?', '#']).next().unwrap_or_default();
+    let has_port =
+        host.rsplit_once(':').is_some_and(|(_, port)| !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit()));
+    if host.contains(':') && !has_port && !host.starts_with('[') {
+        return Some(Url::parse(text));
+    }
+    if text.starts_with(':') {
+        return Some(Url::parse(&format!("http://localhost{text}")));
+    }
+    if !(has_port || host == "localhost" || host.starts_with("[:") || host.contains('.') && !host.starts_with('.')) {
+        return None;
+    }
+    Some(Url::parse(&format!("http://{text}")).and_then(|plain| {
+        let is_public = !is_loopback(&plain) && plain.domain().is_some_and(|name| !name.ends_with(".test"));
+        if is_public && !has_port || host.ends_with(":443") {
+            Url::parse(&format!("https://{text}"))
+        } else {
+            Ok(plain)
+        }
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_host_is_a_url_and_a_path_is_not() {
+        for (text, expected) in [
+            ("localhost:3000", Some("http://localhost:3000/")),
+            ("web:8080/a?b=c:1", Some("http://web:8080/a?b=c:1")),
+            (":3000/a", Some("http://localhost:3000/a")),
+            ("[::1]:3000", Some("http://[::1]:3000/")),
+            ("127.0.0.1/a", Some("http://127.0.0.1/a")),
+            ("example.com/a", Some("https://example.com/a")),
+            ("about:blank", Some("about:blank")),
+            ("HTTP://Example.com", Some("http://example.com/")),
+            ("/a.b", None),
+            ("./a", None),
+            ("settings/smtp", None),
+        ] {
+            assert_eq!(address(text).map(|url| url.unwrap().to_string()).as_deref(), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_base_path_is_not_doubled() {
+        let app = App { base_path: Some("/admin".into()), ..App::new(".", "test") };
+        let link =
+            |base: &str| mounted("http://h/admin/a".parse().unwrap(), &base.parse().unwrap(), &app).path().to_owned();
+        assert_eq!(["http://h", "http://h/admin/", "http://h/x"].map(link), ["/admin/a", "/admin/a", "/x/admin/a"]);
+    }
+}

@@ -1,0 +1,261 @@
+//! Fills a route pattern's parameters in, and reads them back out of a path. Pure.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::error::{Error, ErrorCode, Result};
+use crate::index::pattern::split_query;
+use crate::text::quote;
+
+/// Values of a route's parameters, by name.
+pub(crate) type Params = BTreeMap<String, String>;
+
+/// What `encodeURIComponent` encodes.
+const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~')
+    .remove(b'!')
+    .remove(b'*')
+    .remove(b'\'')
+    .remove(b'(')
+    .remove(b')');
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Piece<'a> {
+    Text(&'a str),
+    One(&'a str),
+    Rest(&'a str),
+}
+
+#[derive(Debug)]
+struct Segment<'a> {
+    pieces: Vec<Piece<'a>>,
+    optional: bool,
+}
+
+/// A parsed pattern.
+#[derive(Debug)]
+pub(crate) struct Template<'a> {
+    pattern: &'a str,
+    segments: Vec<Segment<'a>>,
+    /// Each `key=value` of its query string.
+    query: Vec<Vec<Piece<'a>>>,
+}
+
+impl<'a> Template<'a> {
+    pub fn new(pattern: &'a str) -> Self {
+        let (path, query) = split_query(pattern);
+        let segment =
+            |text: &'a str| Segment { pieces: pieces(text.trim_end_matches('?')), optional: text.ends_with('?') };
+        Self {
+            pattern,
+            segments: path.split('/').filter(|text| !text.is_empty()).map(segment).collect(),
+            query: query.into_iter().flat_map(|query| query.split('&')).map(pieces).collect(),
+        }
+    }
+
+    /// The parameters that must have a value, and that `params` does not give one.
+    pub fn missing(&self, params: &Params) -> Vec<&'a str> {
+        let required = self.segments.iter().filter(|segment| !segment.optional).map(|segment| &segment.pieces);
+        let lacks = |piece: &Piece<'a>| match *piece {
+            Piece::One(name) if params.get(name).is_none_or(String::is_empty) => Some(name),
+            Piece::Rest(name) if !params.contains_key(name) => Some(name),
+            _ => None,
+        };
+        required.chain(&self.query).flatten().filter_map(lacks).collect()
+    }
+
+    /// The path and query string, with each value encoded. Values that no parameter takes join the query string.
+    pub fn fill(&self, params: &Params) -> Result<String> {
+        let missing = self.missing(params);
+        if !missing.is_empty() {
+            let example: Vec<_> = missing.iter().map(|name| format!("{}: \"…\"", quote(name))).collect();
+            let message = format!("the route {} needs a value for {}", quote(self.pattern), missing.join(", "));
+            return Err(Error::new(ErrorCode::MissingParameter, message)
+                .with_hint(format!("add params: {{{}}}", example.join(", "))));
+        }
+        let mut path = String::new();
+        for segment in &self.segments {
+            let is_given = |name: &str| params.get(name).is_some_and(|value| !value.is_empty());
+            let text = spell(&segment.pieces, params);
+            if !text.is_empty() && (!segment.optional || segment.pieces.iter().filter_map(name_of).all(is_given)) {
+                path.extend(["/", &text]);
+            }
+        }
+        if path.split('/').any(|segment| matches!(segment, "." | "..")) {
+            return Err(Error::invalid("a parameter cannot be \".\" or \"..\": a browser would open another page"));
+        }
+        let extra = params.iter().filter(|(name, _)| self.names().all(|own| own != *name));
+        let extra = extra.map(|(name, value)| format!("{}={}", encode(name), encode(value)));
+        let query: Vec<_> = self.query.iter().map(|pair| spell(pair, params)).chain(extra).collect();
+        let path = if path.is_empty() { "/" } else { &path };
+        Ok(if query.is_empty() { path.to_owned() } else { format!("{path}?{}", query.join("&")) })
+    }
+
+    /// The parameters' values, if `path` and `query` are an instance of this pattern.
+    pub fn capture(&self, path: &str, query: &str) -> Option<Params> {
+        let parts: Vec<_> = path.split('/').filter(|part| !part.is_empty()).map(decode).collect();
+        let mut params = Params::new();
+        let has_pair =
+            |pair: &Vec<Piece>| query.split('&').any(|given| capture_pieces(pair, &decode(given), &mut params));
+        (self.query.iter().all(has_pair) && capture_segments(&self.segments, &parts, &mut params)).then_some(params)
+    }
+
+    /// Higher for the pattern that a router would pick: text beats a parameter, which beats a catch-all, from the left.
+    pub fn specificity(&self) -> (Vec<u8>, usize) {
+        const ENDS: u8 = 3;
+        let rank = |segment: &Segment| match segment.pieces.as_slice() {
+            pieces if pieces.iter().any(|piece| matches!(piece, Piece::Rest(_))) => 0,
+            [Piece::Text(_)] => 6,
+            _ if segment.optional => 1,
+            [_] => 4,
+            _ => 5,
+        };
+        // A locale in front that may be left out says nothing about the rest.
+        let ranks = self.segments.iter().map(rank).skip_while(|&rank| rank == 1);
+        (ranks.chain([ENDS]).collect(), self.query.len())
+    }
+
+    /// Whether it is parameters alone, so that any word fits it.
+    pub fn fits_anything(&self) -> bool {
+        self.query.is_empty() && self.segments.iter().flat_map(|segment| &segment.pieces).all(|p| name_of(p).is_some())
+    }
+
+    pub fn has_catch_all(&self) -> bool {
+        self.segments.iter().flat_map(|segment| &segment.pieces).any(|piece| matches!(piece, Piece::Rest(_)))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.segments.iter().map(|segment| &segment.pieces).chain(&self.query).flatten().filter_map(name_of)
+    }
+}
+
+fn name_of<'a>(piece: &Piece<'a>) -> Option<&'a str> {
+    match *piece {
+        Piece::Text(_) => None,
+        Piece::One(name) | Piece::Rest(name) => Some(name),
+    }
+}
+
+fn pieces(mut text: &str) -> Vec<Piece<'_>> {
+    // A hyphen ends a name, as in `:from-:to`, except in a segment that is one name, as `[team-id]` is.
+    let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
+    let whole = text.get(1..).is_some_and(is_name) && text.starts_with([':', '*']);
+    let starts_name = |rest: &str| rest.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let mut pieces = Vec::new();
+    while let Some((at, mark)) = text.match_indices([':', '*']).find(|(at, _)| starts_name(&text[at + 1..])) {
+        let rest = &text[at + 1..];
+        let end = rest.find(|c: char| !(c.is_alphanumeric() || c == '_' || whole)).unwrap_or(rest.len());
+        pieces.extend((at > 0).then(|| Piece::Text(&text[..at])));
+        pieces.push(if mark == ":" { Piece::One(&rest[..end]) } else { Piece::Rest(&rest[..end]) });
+        text = &rest[end..];
+    }
+    pieces.extend((!text.is_empty()).then_some(Piece::Text(text)));
+    pieces
+}
+
+fn spell(pieces: &[Piece], params: &Params) -> String {
+    let value = |name: &str| params.get(name).map_or("", String::as_str);
+    let spell = |piece: &Piece| match *piece {
+        Piece::Text(text) => text.to_owned(),
+        Piece::One(name) => encode(value(name)),
+        Piece::Rest(name) => value(name).trim_matches('/').split('/').map(encode).collect::<Vec<_>>().join("/"),
+    };
+    pieces.iter().map(spell).collect()
+}
+
+fn capture_segments(segments: &[Segment], parts: &[String], params: &mut Params) -> bool {
+    let Some((segment, later)) = segments.split_first() else {
+        return parts.is_empty();
+    };
+    let takes_many = segment.pieces.iter().any(|piece| matches!(piece, Piece::Rest(_)));
+    let most = if takes_many { parts.len() } else { parts.len().min(1) };
+    (0..=most).rev().any(|taken| {
+        let mut found = params.clone();
+        let fits =
+            taken == 0 && segment.optional || capture_pieces(&segment.pieces, &parts[..taken].join("/"), &mut found);
+        let fits = fits && capture_segments(later, &parts[taken..], &mut found);
+        if fits {
+            *params = found;
+        }
+        fits
+    })
+}
+
+fn capture_pieces(pieces: &[Piece], text: &str, params: &mut Params) -> bool {
+    match pieces.split_first() {
+        None => text.is_empty(),
+        Some((Piece::Text(own), later)) => {
+            text.strip_prefix(&decode(own)).is_some_and(|rest| capture_pieces(later, rest, params))
+        }
+        Some((piece @ (Piece::One(name) | Piece::Rest(name)), later)) => {
+            let shortest = usize::from(matches!(piece, Piece::One(_)));
+            let mut ends = (shortest..=text.len()).rev().filter(|&end| text.is_char_boundary(end));
+            let end = ends.find(|&end| capture_pieces(later, &text[end..], params));
+            end.map(|end| params.insert((*name).to_owned(), text[..end].to_owned())).is_some()
+        }
+    }
+}
+
+fn encode(text: &str) -> String {
+    utf8_percent_encode(text, COMPONENT).to_string()
+}
+
+fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn params(pairs: &[(&str, &str)]) -> Params {
+        pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+    }
+
+    #[test]
+    fn values_are_encoded_and_optional_ones_left_out() {
+        for (pattern, given, expected) in [
+            ("/users/:id/:tab?", &[("id", "a/b ?#é")][..], "/users/a%2Fb%20%3F%23%C3%A9"),
+            ("/:lang?/docs/*slug", &[("slug", "/a b/c")], "/docs/a%20b/c"),
+            ("/@:user/:from-:to", &[("user", "u"), ("from", "1"), ("to", "2")], "/@u/1-2"),
+            ("/teams/:team-id", &[("team-id", "7"), ("sort", "a&b")], "/teams/7?sort=a%26b"),
+            ("/index.php?page=user&id=:id", &[("id", "1")], "/index.php?page=user&id=1"),
+            ("/:tab?", &[], "/"),
+        ] {
+            assert_eq!(Template::new(pattern).fill(&params(given)).as_deref(), Ok(expected));
+        }
+    }
+
+    #[test]
+    fn a_missing_value_is_named_and_none_climbs_out() {
+        let template = Template::new("/:org/:repo/*path");
+        let error = template.fill(&params(&[("org", "o"), ("repo", "")])).unwrap_err();
+        assert!(error.message().ends_with("needs a value for repo, path"), "{error}");
+        assert!(template.fill(&params(&[("org", "o"), ("repo", "r"), ("path", "a/../..")])).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn what_is_filled_in_is_read_back(id in "\\PC{3,8}", rest in "[a-z %]{1,4}(/[a-z?]{1,4}){0,2}") {
+            let (template, given) = (Template::new("/:lang?/a/:id/*rest"), params(&[("id", &id), ("rest", &rest)]));
+            prop_assume!(id != "a");
+            prop_assert_eq!(template.capture(&template.fill(&given).unwrap(), ""), Some(given));
+        }
+
+        #[test]
+        fn no_pattern_or_path_panics(pattern in "[/:*?a=&é.-]{0,12}", path in "[/a%é.]{0,8}") {
+            let template = Template::new(&pattern);
+            if let Some(found) = template.capture(&path, "a=a") {
+                prop_assert!(template.missing(&found).is_empty(), "{found:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Keeps the worktree's index fresh, and searches it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::link::mounted;
+use super::{Driver, blocking};
+use crate::error::Result;
+use crate::index::search::{Hits, Query};
+use crate::index::{Index, Refreshed};
+
+impl Driver {
+    /// Searches the workspace's source, as it is on disk now. Starts no browser.
+    pub async fn map(&self, query: Query) -> Result<Hits> {
+        let (index, context) = (self.index().await?, Arc::clone(&self.context));
+        blocking(move || {
+            let (mut found, atlas) = (index.search(&query)?, index.atlas());
+            let mut origins = HashMap::new();
+            for hit in found.hits.iter_mut().filter(|hit| hit.link.is_some()) {
+                let Some(app) = atlas.app(&hit.app) else { continue };
+                if let Some(origin) = origins.entry(&app.root).or_insert_with(|| context.likely_origin(&atlas, app)) {
+                    hit.set_origin(origin);
+                    hit.url = hit.url.take().and_then(|url| Some(mounted(url.parse().ok()?, origin, app).into()));
+                }
+            }
+            Ok(found)
+        })
+        .await
+    }
+
+    /// The worktree's index, up to date with the files on disk.
+    pub(crate) async fn index(&self) -> Result<Arc<Index>> {
+        self.refresh_index(false).await?;
+        self.context.open_index()
+    }
+
+    /// With `force`, every file is parsed again. A call that gives up leaves the work running for the next.
+    pub(crate) async fn refresh_index(&self, force: bool) -> Result<Refreshed> {
+        let (index, call) = (self.context.open_index()?, self.call.clone());
+        let refresh = blocking(move || {
+            index.refresh_with(force, &|progress| {
+                if progress.done % 64 == 0 || progress.done == progress.total {
+                    call.progress(progress.done, Some(progress.total), "indexing");
+                }
+            })
+        });
+        self.call.bound("indexing; it goes on, so call again", refresh).await
+    }
+}
+
+/// Answers from the route table alone, until the index has a search of its own.
+trait RouteSearch {
+    fn search(&self, query: &Query) -> Result<Hits>;
+}
+
+impl RouteSearch for Index {
+    fn search(&self, query: &Query) -> Result<Hits> {
+        let atlas = self.atlas();
+        let origin = url::Url::parse("http://localhost").map_err(crate::Error::internal)?;
+        let mut hits = Vec::new();
+        for route in atlas.routes.iter().filter(|route| route.is_page() && route.pattern.contains(&query.text)) {
+            let mut hit: crate::Hit = crate::lenient::read(serde_json::json!({
+                "score": 1, "kind": "route", "label": route.pattern, "routes": [route.pattern], "tab_path": [],
+                "source": route.source.to_string(), "app": route.app,
+            }))?;
+            let path = super::link::Template::new(&route.pattern).fill(&Default::default()).ok();
+            let url = atlas.app(&route.app).zip(path).map(|(app, path)| app.url(&origin, route, &path));
+            hit.link = url.map(|url| url[url::Position::BeforePath..].to_owned());
+            hits.push(hit);
+        }
+        let total = hits.len();
+        hits.truncate(query.limit.unwrap_or(total));
+        Ok(Hits { truncated: hits.len() < total, total, hits })
+    }
+}
