@@ -1,5 +1,6 @@
 //! Portolan lets a coding agent drive the web app that it is working on.
 
+mod bench;
 mod browser;
 mod cli;
 mod config;

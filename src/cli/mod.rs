@@ -1,5 +1,6 @@
 //! The command line: parses, calls the driver, prints. One file a command, and no logic of its own.
 
+mod bench;
 mod completions;
 mod flags;
 mod index;
@@ -40,6 +41,8 @@ enum Command {
     /// Download a browser, or the model for searching by meaning
     #[command(subcommand)]
     Install(install::Install),
+    /// Measure Portolan on its bundled fixtures
+    Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions(completions::Completions),
 }
@@ -51,6 +54,7 @@ impl Command {
             Self::Map(command) => command.run(shell).await,
             Self::Install(command) => command.run(shell).await,
             Self::Mcp(command) => command.run(shell).await,
+            Self::Bench(command) => command.run(shell).await,
             Self::Completions(command) => Ok(command.run()),
         }
     }

@@ -1,6 +1,7 @@
 //! What a tool answers, and its form on the wire.
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::{Deserialize, Serialize};
 
@@ -68,8 +69,23 @@ impl From<Reply> for CallToolResult {
     fn from(reply: Reply) -> Self {
         let mut content = vec![ContentBlock::text(reply.text)];
         if let Some(Image { bytes, mime_type }) = reply.image {
-            content.push(ContentBlock::image(base64::engine::general_purpose::STANDARD.encode(bytes), mime_type));
+            content.push(ContentBlock::image(STANDARD.encode(bytes), mime_type));
         }
         if reply.ok { Self::success(content) } else { Self::error(content) }
+    }
+}
+
+impl From<CallToolResult> for Reply {
+    fn from(result: CallToolResult) -> Self {
+        let image = |block: &ContentBlock| {
+            let image = block.as_image()?;
+            Some(Image { bytes: STANDARD.decode(&image.data).ok()?, mime_type: image.mime_type.clone() })
+        };
+        Self {
+            ok: result.is_error != Some(true),
+            text: result.content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())).collect(),
+            image: result.content.iter().find_map(image),
+            ..Self::default()
+        }
     }
 }

@@ -31,3 +31,10 @@ fn completions_know_commands_and_settings() {
         Project::new(&[]).ok(&["completions", shell]).has("mcp").has("base-url");
     }
 }
+
+#[test]
+fn bench_reports_figures_with_their_goals() {
+    let report = Project::new(&[]).json(&["bench", "startup", "--quick"]);
+    let first = &report["topics"][0]["figures"][0];
+    assert!(first["value"].as_f64().unwrap() > 0.0 && first["goal"]["at_most"] == 20.0, "{report}");
+}

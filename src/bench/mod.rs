@@ -1,0 +1,42 @@
+//! `portolan bench`: the product's own figures, measured on the real binary with bundled fixtures. A file a topic.
+
+mod client;
+mod figure;
+mod rig;
+pub(crate) mod site;
+mod startup;
+
+use futures::future::LocalBoxFuture;
+use serde::Serialize;
+
+use self::client::Client;
+pub(crate) use self::figure::Figure;
+use self::figure::{Samples, tokens};
+use self::rig::Rig;
+use crate::config::Config;
+use crate::error::Result;
+
+/// In the order that they run.
+pub(crate) static TOPICS: &[Topic] = &[startup::TOPIC];
+
+/// Figures that are measured together.
+pub(crate) struct Topic {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// A wrong result is an error, or a figure that counts them: the time of a failed call means nothing.
+    run: for<'a> fn(&'a Rig) -> LocalBoxFuture<'a, Result<Vec<Figure>>>,
+}
+
+/// What a topic measured.
+#[derive(Serialize)]
+pub(crate) struct Measured {
+    pub topic: &'static str,
+    pub figures: Vec<Figure>,
+}
+
+impl Topic {
+    /// Runs in a home folder of its own. Of `config`, only the choice of browser and the model count.
+    pub async fn measure(&self, config: &Config, quick: bool) -> Result<Measured> {
+        Ok(Measured { topic: self.name, figures: (self.run)(&Rig::new(config, quick)?).await? })
+    }
+}

@@ -1,0 +1,28 @@
+//! What a client pays before its first call.
+
+use std::time::Instant;
+
+use super::{Figure, Rig, Samples, Topic, tokens};
+use crate::error::Result;
+
+pub(super) const TOPIC: Topic = Topic {
+    name: "startup",
+    about: "from process start to `initialize`, and the size of `tools/list`",
+    run: |rig| Box::pin(run(rig)),
+};
+
+async fn run(rig: &Rig) -> Result<Vec<Figure>> {
+    let (mut initialized, mut tools) = (Samples::default(), String::new());
+    for _ in 0..rig.rounds(30) {
+        let started = Instant::now();
+        let client = rig.mcp(&[]).await?;
+        initialized.push(started.elapsed());
+        tools = client.tools().await?;
+        client.close().await?;
+    }
+    Ok(vec![
+        Figure::ms("process start to `initialize` answered, median", initialized.median()).at_most(20.0),
+        Figure::ms("process start to `initialize` answered, 95th percentile", initialized.percentile(95.0)),
+        Figure::new("`tools/list`", tokens(&tools), "tokens").at_most(2800.0),
+    ])
+}
