@@ -48,8 +48,11 @@ impl Loader<'_> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64;
         let (done, nothing) = (AtomicUsize::new(0), Arc::new(FileFacts::default()));
         let load = |file: &Listed| {
-            let loaded =
-                if facts::can_hold(file.language) { self.facts(file) } else { (None, nothing.clone(), Origin::Memory) };
+            let loaded = if facts::can_hold(&file.path, file.language) {
+                self.facts(file)
+            } else {
+                (None, nothing.clone(), Origin::Memory)
+            };
             progress(Progress { done: done.fetch_add(1, Ordering::Relaxed) + 1, total: files.len() });
             loaded
         };

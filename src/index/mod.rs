@@ -4,6 +4,7 @@ mod cache;
 mod code;
 mod eval;
 mod facts;
+mod inflect;
 mod jsonc;
 mod limits;
 mod load;
@@ -17,7 +18,9 @@ mod routes;
 pub(crate) mod search;
 mod state;
 mod syntax;
+mod translations;
 mod walk;
+mod yaml;
 
 use std::sync::LazyLock;
 

@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 use super::code::{Module, Symbol};
 use super::facts::{self, FileFacts};
 use super::model::{Note, NoteKind, Part, Source};
-use super::resolve::Resolver;
+use super::resolve::{Resolver, ServerNames};
 use super::syntax::{Language, decode};
+use super::translations::Translations;
 use super::{limits, paths};
 use crate::config::{Config, RouteRegistry};
 
@@ -64,6 +65,8 @@ pub(crate) struct Project {
     files: Vec<File>,
     by_path: HashMap<Arc<str>, FileId>,
     pub(super) resolver: OnceLock<Resolver>,
+    pub(super) server_names: OnceLock<ServerNames>,
+    pub(super) translations: OnceLock<Translations>,
     notes: Mutex<Vec<Note>>,
 }
 
@@ -71,7 +74,16 @@ impl Project {
     pub(super) fn new(root: PathBuf, settings: Settings, mut files: Vec<File>) -> Self {
         files.sort_by(|a, b| a.path.cmp(&b.path));
         let by_path = files.iter().zip(0..).map(|(file, id)| (Arc::clone(&file.path), FileId(id))).collect();
-        let project = Self { root, settings, files, by_path, resolver: OnceLock::new(), notes: Mutex::default() };
+        let project = Self {
+            root,
+            settings,
+            files,
+            by_path,
+            resolver: OnceLock::new(),
+            server_names: OnceLock::new(),
+            translations: OnceLock::new(),
+            notes: Mutex::default(),
+        };
         // Not on first use: reading aliases evaluates settings files, and that resolves imports itself.
         let resolver = Resolver::new(&project);
         project.resolver.get_or_init(|| resolver);
@@ -84,7 +96,7 @@ impl Project {
         let mut files: Vec<_> = self.files.iter().filter(|file| !changed.contains(&*file.path)).cloned().collect();
         for (path, bytes) in changes {
             let (Some(bytes), Some(language)) = (bytes, super::walk::listed(path)) else { continue };
-            let facts = if facts::can_hold(language) {
+            let facts = if facts::can_hold(path, language) {
                 facts::extract(bytes, language, &self.settings.facts)
             } else {
                 FileFacts::default()

@@ -1,6 +1,7 @@
 //! One file's bytes to its facts. Pure: the result depends on nothing but the arguments, so it is cached by their
 //! hash. Knows no other file, and not even this one's path.
 
+pub(crate) mod catalogue;
 pub(crate) mod script;
 pub(crate) mod server;
 pub(crate) mod ui;
@@ -33,9 +34,9 @@ impl FileFacts {
     }
 }
 
-/// Whether a file in `language` can hold a fact. The others are listed, and read only if linking asks for them.
-pub(crate) fn can_hold(language: Language) -> bool {
-    language.grammar().is_some()
+/// Whether the file at `path` can hold a fact. The others are listed, and read only if linking asks for them.
+pub(crate) fn can_hold(path: &str, language: Language) -> bool {
+    language.grammar().is_some() && !catalogue::is_translation(path, language)
 }
 
 pub(crate) fn extract(bytes: &[u8], language: Language, settings: &Settings) -> FileFacts {

@@ -5,11 +5,13 @@ mod aliases;
 mod packages;
 mod script;
 mod server;
+mod templates;
 
 use std::collections::HashSet;
 
 pub(crate) use self::packages::Package;
 pub(super) use self::script::Resolver;
+pub(super) use self::server::ServerNames;
 use super::code::{DEFAULT, Import, Imported, Use};
 use super::project::{FileId, Project, SymbolId};
 use super::syntax::Language;
@@ -100,8 +102,10 @@ impl Project {
         };
         match self.import(file, &import.from) {
             Some(module) if name.is_empty() => Some(Target::File(module)),
-            Some(module) => self.export_in(module, name, seen, depth + 1),
-            None => Some(Target::External { from: &import.from, name }),
+            Some(module) => {
+                self.export_in(module, name, seen, depth + 1).or_else(|| server::submodule(self, file, import))
+            }
+            None => server::submodule(self, file, import).or(Some(Target::External { from: &import.from, name })),
         }
     }
 

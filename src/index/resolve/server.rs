@@ -1,14 +1,137 @@
 //! Imports and global names in Python, Ruby and PHP.
 
+use std::collections::HashMap;
+
 use super::Target;
-use crate::index::project::{FileId, Project};
+use crate::index::code::{Expr, Import, Imported};
+use crate::index::facts::server::calls_in;
+use crate::index::paths;
+use crate::index::project::{FileId, Project, SymbolId};
+use crate::index::syntax::Language;
+
+/// What is found by name alone, from anywhere.
+#[derive(Default)]
+pub(crate) struct ServerNames {
+    /// Ruby's and PHP's classes, functions and constants, by their full names.
+    globals: HashMap<String, Vec<SymbolId>>,
+    /// Python's modules and all templates, by their file's name up to its first dot.
+    by_stem: HashMap<String, Vec<FileId>>,
+}
+
+impl ServerNames {
+    fn new(project: &Project) -> Self {
+        let mut names = Self::default();
+        for file in project.files() {
+            let path = project.path(file);
+            match project.file(file).language {
+                Language::Ruby | Language::Php => {
+                    for (index, symbol) in project.module(file).symbols.iter().enumerate() {
+                        if !symbol.name.starts_with('$') {
+                            names.globals.entry(symbol.name.clone()).or_default().push(SymbolId { file, index });
+                        }
+                    }
+                }
+                Language::Python | Language::Html | Language::Erb | Language::Blade | Language::Template => {
+                    let named = path.strip_suffix("/__init__.py").unwrap_or(path);
+                    names.by_stem.entry(stem(named).to_owned()).or_default().push(file);
+                }
+                _ => {}
+            }
+        }
+        names
+    }
+}
+
+fn stem(path: &str) -> &str {
+    paths::name(path).split('.').next().unwrap_or_default()
+}
+
+/// How many folders two paths share from the start.
+pub(super) fn nearness(a: &str, b: &str) -> usize {
+    paths::parent(a).split('/').zip(paths::parent(b).split('/')).take_while(|(a, b)| a == b).count()
+}
+
+impl Project {
+    fn server_names(&self) -> &ServerNames {
+        self.server_names.get_or_init(|| ServerNames::new(self))
+    }
+
+    /// The Python modules and templates that are named as the last part of `path` is, extensions aside.
+    pub(super) fn named_like(&self, path: &str) -> impl Iterator<Item = FileId> + use<'_> {
+        self.server_names().by_stem.get(stem(path)).into_iter().flatten().copied()
+    }
+
+    /// The Ruby or PHP definition with the full name `name` that lies nearest to `from`.
+    pub fn global(&self, from: FileId, name: &str) -> Option<SymbolId> {
+        let found = self.server_names().globals.get(name.trim_start_matches([':', '\\']))?.iter().copied();
+        // A Ruby class may be opened in many files; the one that gives it members is its definition.
+        let size = |id: &SymbolId| self.symbol(*id).value.get().as_class().map_or(0, |class| class.members.len());
+        found
+            .filter(|id| self.file(id.file).language == self.file(from).language)
+            .max_by_key(|id| (size(id) > 0, nearness(self.path(id.file), self.path(from)), size(id)))
+    }
+
+    /// The settings module that the nearest `manage.py` names.
+    pub fn django_settings(&self, from: FileId) -> Option<FileId> {
+        let manage = paths::ancestors(self.path(from)).find_map(|folder| self.find(&paths::join(folder, "manage.py")));
+        let manage = manage.or_else(|| self.named_like("manage").next())?;
+        let module = self.module(manage);
+        let functions = module.symbols.iter().filter_map(|symbol| symbol.value.get().as_function());
+        let calls = calls_in(module.body.get()).into_iter().chain(functions.flat_map(|main| calls_in(&main.body)));
+        let mut named = calls.filter(|call| call.first_text() == Some("DJANGO_SETTINGS_MODULE"));
+        named.find_map(|call| python_module(self, manage, call.args.get(1).and_then(Expr::literal)?))
+    }
+}
 
 /// The file that `specifier` means in `from`.
-pub(super) fn import(_project: &Project, _from: FileId, _specifier: &str) -> Option<FileId> {
-    None
+pub(super) fn import(project: &Project, from: FileId, specifier: &str) -> Option<FileId> {
+    match project.file(from).language {
+        Language::Python => python_module(project, from, specifier),
+        _ => project.global(from, specifier).map(|symbol| symbol.file),
+    }
+}
+
+/// `from package import name`, where `name` is a module of its own.
+pub(super) fn submodule<'p>(project: &Project, from: FileId, import: &Import) -> Option<Target<'p>> {
+    let (Imported::Name(name), Language::Python) = (&import.what, project.file(from).language) else { return None };
+    let module = match (import.from.as_str(), name.as_str()) {
+        ("django.conf", "settings") => project.django_settings(from),
+        (package, _) if package.ends_with('.') => python_module(project, from, &format!("{package}{name}")),
+        (package, _) => python_module(project, from, &format!("{package}.{name}")),
+    };
+    module.map(Target::File)
 }
 
 /// What `name` means in `from`, which neither defines nor imports it.
-pub(super) fn global<'p>(_project: &'p Project, _from: FileId, _name: &str) -> Option<Target<'p>> {
-    None
+pub(super) fn global<'p>(project: &'p Project, from: FileId, name: &str) -> Option<Target<'p>> {
+    match project.file(from).language {
+        Language::Python if paths::name(project.path(from)) == "__init__.py" => {
+            python_module(project, from, &format!(".{name}")).map(Target::File)
+        }
+        Language::Ruby | Language::Php => project.global(from, name).map(Target::Symbol),
+        _ => None,
+    }
+}
+
+fn python_module(project: &Project, from: FileId, specifier: &str) -> Option<FileId> {
+    let here = project.path(from);
+    let dotted = specifier.trim_start_matches('.');
+    let tail = dotted.replace('.', "/");
+    if let Some(levels) = (specifier.len() - dotted.len()).checked_sub(1) {
+        let base = paths::resolve(paths::ancestors(here).nth(levels)?, &tail)?;
+        return project.find(&paths::join(&base, "__init__.py")).or_else(|| project.find(&format!("{base}.py")));
+    }
+    // The folders on Python's path are not known. Any folder will do that is no package itself, or that holds a
+    // `manage.py`, or that is called `apps`, which projects often add; the nearest is the likeliest.
+    let candidates = project.named_like(&tail).filter_map(|file| {
+        let path = project.path(file);
+        let module = path.strip_suffix("/__init__.py").or_else(|| path.strip_suffix(".py"))?;
+        let root = module.strip_suffix(&tail).filter(|root| root.is_empty() || root.ends_with('/'))?;
+        let holds = |name: &str| project.find(&format!("{root}{name}")).is_some();
+        let is_root = root.is_empty() || !holds("__init__.py") || holds("manage.py") || root.ends_with("apps/");
+        // A lone module far away, such as `scripts/email.py`, does not hide the standard library's.
+        let is_in_reach = here.starts_with(root) || dotted.contains('.') || path.ends_with("__init__.py");
+        (is_root && is_in_reach && file != from).then(|| (here.starts_with(root), nearness(path, here), file))
+    });
+    candidates.max().map(|(.., file)| file)
 }

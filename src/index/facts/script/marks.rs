@@ -10,11 +10,17 @@ use crate::index::code::Mark;
 use crate::index::syntax::{Grammar, hints, line, query};
 
 /// The tag of each marked node by its id, and the same marks by line.
-pub(super) fn find(grammar: Grammar, root: Node<'_>, text: &str) -> (HashMap<usize, String>, Vec<Mark>) {
+pub(in crate::index::facts) fn find(
+    grammar: Grammar,
+    root: Node<'_>,
+    text: &str,
+) -> (HashMap<usize, String>, Vec<Mark>) {
     // A query costs half as much as parsing does, and few files declare routes.
     static HINTS: LazyLock<Regex> = LazyLock::new(|| hints(Grammar::Tsx, "routes"));
+    static PYTHON_HINTS: LazyLock<Regex> = LazyLock::new(|| hints(Grammar::Python, "routes"));
+    let hints = if grammar == Grammar::Python { &PYTHON_HINTS } else { &HINTS };
     let (mut by_node, mut marks) = (HashMap::new(), Vec::new());
-    let Some(query) = HINTS.is_match(text.as_bytes()).then(|| query(grammar, "routes")).flatten() else {
+    let Some(query) = hints.is_match(text.as_bytes()).then(|| query(grammar, "routes")).flatten() else {
         return (by_node, marks);
     };
     let mut cursor = QueryCursor::new();

@@ -1,7 +1,7 @@
 //! JavaScript and TypeScript, lowered into [`Module`]. This file reads the top level: imports, exports and symbols.
 
 mod expr;
-mod marks;
+pub(super) mod marks;
 mod nodes;
 mod stmt;
 

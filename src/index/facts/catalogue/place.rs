@@ -1,0 +1,96 @@
+//! What a catalogue's path says: its locale, its namespace, and which set of catalogues it is in.
+
+use crate::index::paths;
+use crate::index::syntax::Language;
+
+/// Folders that hold nothing but translations.
+const FOLDERS: &[&str] =
+    &["locales", "locale", "_locales", "lang", "langs", "i18n", "l10n", "intl", "translations", "translation", "nls"];
+/// Folders that often do, and that an app may also use for a feature of that name.
+const LIKELY_FOLDERS: &[&str] = &["messages", "strings", "languages", "language", "dictionaries", "localization"];
+
+/// ISO 639-1, and the three-letter codes that translation platforms often offer.
+const LANGUAGES: &str = "af am ar as az be bg bn bo br bs ca co cs cy da de dv dz el en eo es et eu fa fi fo fr fy ga \
+    gd gl gu ha he hi hr ht hu hy ia id ig io is it iw ja jv ka kk km kn ko ku kw ky la lb lo lt lv mg mi mk ml mn mr \
+    ms mt my nb ne nl nn no oc or pa pl ps pt rm ro ru rw sa sc sd se si sk sl sn so sq sr su sv sw ta te tg th tk tl \
+    tr tt ug uk ur uz vi xh yi yo zh zu ast bar ckb fil fur gsw haw kab nan sco szl tok yue zgh cn jp kr ua";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Place {
+    /// The folder of all locales of this catalogue.
+    pub root: String,
+    /// In [`normal_locale`]'s spelling. Empty for a template or an extracted source file.
+    pub locale: String,
+    /// What stands before its keys, as `admin/users` of `lang/en/admin/users.php`. May be empty.
+    pub namespace: String,
+}
+
+impl Place {
+    /// None for a file that is no catalogue.
+    pub fn of(path: &str, language: Language) -> Option<Self> {
+        let is_code = match language {
+            Language::Json | Language::Yaml | Language::Po | Language::Xliff => false,
+            Language::Php | Language::TypeScript | Language::JavaScript if !path.ends_with(".jsx") => true,
+            _ => return None,
+        };
+        let is_always = matches!(language, Language::Po | Language::Xliff);
+        let folders: Vec<_> = paths::parent(path).split('/').collect();
+        let stem = paths::split_extension(paths::name(path)).0;
+        let last_of =
+            |names: &[&str]| folders.iter().rposition(|folder| names.iter().any(|n| folder.eq_ignore_ascii_case(n)));
+        let sure = last_of(FOLDERS);
+        let Some(home) = sure.or_else(|| last_of(LIKELY_FOLDERS)).or(is_always.then_some(0)) else {
+            return None;
+        };
+        let place = |root: &[&str], locale: &str, namespace: &str| {
+            Some(Self { root: root.join("/"), locale: normal_locale(locale), namespace: namespace.to_owned() })
+        };
+
+        // `de.json`, `devise.de.yml`, `messages_de.xlf`
+        if is_locale(stem)
+            && !(folders[home..].iter().any(|folder| is_locale(folder)) && stem.len() == 2 && stem != "en")
+        {
+            let is_nested = folders.len() > home + 1 && language != Language::Yaml;
+            return place(&folders, stem, if is_nested { folders[folders.len() - 1] } else { "" });
+        }
+        if is_code && sure.is_none() {
+            return None;
+        }
+        // `de/common.json`, `de/LC_MESSAGES/django.po`
+        if let Some(at) = (home..folders.len()).find(|at| is_locale(folders[*at])) {
+            let parts =
+                folders[at + 1..].iter().chain([&stem]).filter(|part| !matches!(**part, "index" | "LC_MESSAGES"));
+            return place(&folders[..at], folders[at], &parts.copied().collect::<Vec<_>>().join("/"));
+        }
+        let mut splits = stem.match_indices(['.', '_', '-']).map(|(at, _)| (&stem[..at], &stem[at + 1..]));
+        if let Some((namespace, locale)) = splits.find(|(_, end)| is_locale(end) && (!is_code || stem.contains('.'))) {
+            return place(&folders, locale, namespace);
+        }
+        // Rails reads the locale from the file's first key.
+        let is_unnamed = is_always || language == Language::Yaml && sure.is_some();
+        if is_unnamed { place(&folders, "", "") } else { None }
+    }
+}
+
+/// `en`, `pt-BR`, `zh_Hans_CN`, `es-419`, `sr@latin`
+pub(super) fn is_locale(name: &str) -> bool {
+    let mut parts = name.split(['-', '_', '@']);
+    let language = parts.next().unwrap_or_default();
+    let is_qualifier = |part: &str| {
+        part.len() == 2
+            || part.len() == 3 && part.bytes().all(|byte| byte.is_ascii_digit())
+            || ["hans", "hant", "latn", "cyrl", "latin", "formal", "informal"].contains(&part.to_lowercase().as_str())
+    };
+    language.len() <= 3
+        && parts.all(is_qualifier)
+        && LANGUAGES.split(' ').any(|known| known.eq_ignore_ascii_case(language))
+}
+
+/// In lower case with hyphens: `pt-br`.
+pub(crate) fn normal_locale(locale: &str) -> String {
+    locale.to_lowercase().replace(['_', '@'], "-")
+}
+
+pub(crate) fn is_english(locale: &str) -> bool {
+    locale == "en" || locale.starts_with("en-")
+}

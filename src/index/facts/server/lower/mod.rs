@@ -1,0 +1,323 @@
+//! Python, Ruby and PHP trees as the index's neutral code. Knows no framework.
+
+mod php;
+mod python;
+mod ruby;
+
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, HashSet};
+
+use tree_sitter::Node;
+
+use crate::index::code::{Binding, Entry, Expr, Import, Key, Module, Op, Packed, Stmt, Symbol, Use};
+use crate::index::limits;
+use crate::index::syntax::{Grammar, line};
+
+/// Longer strings are SQL or data, and hold no path, name or label.
+const TEXT_BYTES: usize = 4000;
+
+/// A file's top-level statements, each with its line, and its imports from any depth.
+pub(super) struct Program {
+    pub statements: Vec<(Stmt, u32)>,
+    pub imports: Vec<Import>,
+    /// Whether some code was nested too deeply to be read.
+    pub is_cut: bool,
+}
+
+/// `marked` holds the tag of each node that a query captured.
+pub(super) fn program(grammar: Grammar, root: Node, source: &str, marked: Marked) -> Program {
+    let (expression, statement): (Expression, Statement) = match grammar {
+        Grammar::Python => (python::expression, python::statement),
+        Grammar::Ruby => (ruby::expression, ruby::statement),
+        _ => (php::expression, php::statement),
+    };
+    let reader = Reader {
+        source,
+        marked,
+        expression,
+        statement,
+        depth: Cell::new(0),
+        is_cut: Cell::new(false),
+        imports: RefCell::default(),
+        namespace: RefCell::default(),
+    };
+    let statements = children(root)
+        .into_iter()
+        .flat_map(|node| reader.body(Some(node)).into_iter().map(move |stmt| (stmt, line(node))))
+        .collect();
+    Program { statements, imports: reader.imports.take(), is_cut: reader.is_cut.get() }
+}
+
+impl Program {
+    /// A name's first top-level definition is its symbol; what changes it later stays in the body.
+    pub fn into_module(self) -> Module {
+        let mut module = Module { imports: self.imports, ..Module::default() };
+        let mut names = HashSet::new();
+        let mut body = Vec::new();
+        for (stmt, line) in self.statements {
+            match stmt {
+                Stmt::Let(Binding::Name(name), value) => define(&mut module.symbols, name, value, line),
+                Stmt::Assign(Expr::Name(name), value) if !mentions(&value, &name) && names.insert(name.clone()) => {
+                    define(&mut module.symbols, name, value, line);
+                }
+                other => {
+                    define_conditional(&other, line, &mut names, &mut module.symbols);
+                    body.push(other);
+                }
+            }
+        }
+        let changed = module.symbols.iter().filter(|symbol| names.contains(&symbol.name) && !body.is_empty());
+        module.uses = changed.map(|symbol| Use::Name(symbol.name.clone())).collect();
+        module.body = Packed::new(&body);
+        module
+    }
+}
+
+/// What is first defined under a top-level `if` is a symbol too. A variable starts out empty.
+fn define_conditional(stmt: &Stmt, line: u32, names: &mut HashSet<String>, symbols: &mut Vec<Symbol>) {
+    let Stmt::If(_, then, otherwise) = stmt else { return };
+    for inner in then.iter().chain(otherwise) {
+        match inner {
+            Stmt::Let(Binding::Name(name), value) => define(symbols, name.clone(), value.clone(), line),
+            Stmt::Assign(Expr::Name(name), _) if names.insert(name.clone()) => {
+                define(symbols, name.clone(), Expr::Null, line);
+            }
+            _ => define_conditional(inner, line, names, symbols),
+        }
+    }
+}
+
+fn mentions(value: &Expr, name: &str) -> bool {
+    let mut found = false;
+    value.visit(&mut |expr| found |= matches!(expr, Expr::Name(other) if other == name));
+    found
+}
+
+fn define(symbols: &mut Vec<Symbol>, name: String, mut value: Expr, mut line: u32) {
+    match &mut value {
+        Expr::Function(function) => line = function.line,
+        Expr::Class(class) => {
+            line = class.line;
+            // A class inside a Ruby module is known by its full name.
+            let is_nested = |entry: &mut Entry| matches!(&entry.key, Key::Name(inner) if inner.starts_with("::"));
+            for Entry { key, value } in class.members.extract_if(.., is_nested) {
+                if let Key::Name(inner) = key {
+                    define(symbols, format!("{name}{inner}"), value, line);
+                }
+            }
+        }
+        _ => {}
+    }
+    symbols.push(Symbol { name, line, end_line: line, value: Packed::new(&value), uses: Vec::new() });
+}
+
+type Marked = HashMap<usize, String>;
+type Expression = fn(&Reader, Node) -> Expr;
+type Statement = fn(&Reader, Node, &mut Vec<Stmt>);
+
+/// What the three lowerings share.
+struct Reader<'s> {
+    source: &'s str,
+    marked: Marked,
+    expression: Expression,
+    statement: Statement,
+    depth: Cell<usize>,
+    is_cut: Cell<bool>,
+    imports: RefCell<Vec<Import>>,
+    /// PHP's current namespace, with its closing backslash.
+    namespace: RefCell<String>,
+}
+
+fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+}
+
+fn last_line(node: Node) -> u32 {
+    node.end_position().row as u32 + 1
+}
+
+fn field_children<'t>(node: Node<'t>, field: &str) -> Vec<Node<'t>> {
+    node.child_by_field_name(field).map(children).unwrap_or_default()
+}
+
+impl<'s> Reader<'s> {
+    fn text(&self, node: Node) -> &'s str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    fn field_text(&self, node: Node, field: &str) -> &'s str {
+        node.child_by_field_name(field).map(|child| self.text(child)).unwrap_or_default()
+    }
+
+    fn deeper<T: Default>(&self, read: impl FnOnce() -> T) -> T {
+        if self.depth.get() >= limits::NESTING / 2 {
+            self.is_cut.set(true);
+            return T::default();
+        }
+        self.depth.update(|depth| depth + 1);
+        let result = read();
+        self.depth.update(|depth| depth - 1);
+        result
+    }
+
+    fn expr(&self, node: Node) -> Expr {
+        let expr = self.deeper(|| (self.expression)(self, node));
+        match self.marked.get(&node.id()) {
+            Some(tag) => Expr::Marked(tag.clone(), Box::new(expr)),
+            None => expr,
+        }
+    }
+
+    fn field(&self, node: Node, field: &str) -> Expr {
+        node.child_by_field_name(field).map(|child| self.expr(child)).unwrap_or_default()
+    }
+
+    fn nth(&self, node: Node, position: usize) -> Expr {
+        children(node).get(position).map(|child| self.expr(*child)).unwrap_or_default()
+    }
+
+    fn exprs(&self, node: Node) -> Vec<Expr> {
+        children(node).into_iter().map(|child| self.expr(child)).collect()
+    }
+
+    fn stmt(&self, node: Node, out: &mut Vec<Stmt>) {
+        self.deeper(|| (self.statement)(self, node, out));
+    }
+
+    /// The children of `node`, as statements.
+    fn stmts(&self, node: Node, out: &mut Vec<Stmt>) {
+        children(node).into_iter().for_each(|child| self.stmt(child, out));
+    }
+
+    fn body(&self, node: Option<Node>) -> Vec<Stmt> {
+        let mut out = Vec::new();
+        node.into_iter().for_each(|node| self.stmt(node, &mut out));
+        out
+    }
+
+    fn field_body(&self, node: Node, field: &str) -> Vec<Stmt> {
+        self.body(node.child_by_field_name(field))
+    }
+
+    /// `node`, which is no statement of its own, for what it does.
+    fn effect(&self, node: Node, out: &mut Vec<Stmt>) {
+        match self.expr(node) {
+            Expr::Unknown => {}
+            expr => out.push(Stmt::Do(expr)),
+        }
+    }
+
+    /// A construct whose value is unknown, kept for the calls inside it.
+    fn opaque(&self, node: Node) -> Expr {
+        let inside: Vec<_> = self.exprs(node).into_iter().filter(|expr| *expr != Expr::Unknown).collect();
+        if inside.is_empty() { Expr::Unknown } else { binary(Op::Other, Expr::List(inside), Expr::Unknown) }
+    }
+
+    fn number(&self, node: Node) -> Expr {
+        self.text(node).parse().map_or(Expr::Unknown, Expr::Number)
+    }
+
+    /// A string whose children are text, escapes and interpolations.
+    fn string(&self, node: Node, part: impl Fn(Node) -> Option<Expr>) -> Expr {
+        if node.byte_range().len() > TEXT_BYTES {
+            return Expr::Unknown;
+        }
+        template(children(node).into_iter().filter_map(part).collect())
+    }
+
+    fn operation(&self, node: Node) -> Expr {
+        let (left, right) = (self.field(node, "left"), self.field(node, "right"));
+        match self.field_text(node, "operator") {
+            "." | ".=" => template(vec![left, right]),
+            operator => binary(operator_of(operator), left, right),
+        }
+    }
+
+    /// `x = y`, and `x += y` as `x = x + y`.
+    fn assignment(&self, node: Node) -> Stmt {
+        let is_plain = node.child_by_field_name("operator").is_none();
+        Stmt::Assign(self.field(node, "left"), if is_plain { self.field(node, "right") } else { self.operation(node) })
+    }
+}
+
+fn operator_of(operator: &str) -> Op {
+    match operator {
+        "+" | "+=" => Op::Add,
+        "and" | "&&" => Op::And,
+        "or" | "||" | "||=" => Op::Or,
+        "??" | "??=" => Op::OrIfNull,
+        "==" | "===" | "is" => Op::Equal,
+        "!=" | "!==" | "is not" => Op::NotEqual,
+        _ => Op::Other,
+    }
+}
+
+fn binary(op: Op, left: Expr, right: Expr) -> Expr {
+    Expr::Binary(op, Box::new(left), Box::new(right))
+}
+
+fn entry(key: Expr, value: Expr) -> Entry {
+    match key {
+        Expr::Text(name) => Entry::named(name, value),
+        Expr::Number(number) => Entry::named(number.to_string(), value),
+        key => Entry { key: Key::Computed(Box::new(key)), value },
+    }
+}
+
+fn parameter(name: &str, default: Expr) -> Binding {
+    let name = Binding::Name(name.to_owned());
+    if default == Expr::Unknown { name } else { Binding::Default(Box::new(name), Box::new(default)) }
+}
+
+/// The names that a loop binds.
+fn binding(target: Expr) -> Binding {
+    match target {
+        Expr::List(items) => Binding::Items(items.into_iter().map(binding).collect()),
+        other => Binding::Name(other.last_name().unwrap_or_default().to_owned()),
+    }
+}
+
+/// What a class body defines. A call that stands there by itself gets an empty name.
+fn members(body: Vec<Stmt>) -> Vec<Entry> {
+    let member = |stmt| match stmt {
+        Stmt::Let(Binding::Name(name), value) | Stmt::Assign(Expr::Name(name), value) => {
+            Some(Entry::named(name, value))
+        }
+        Stmt::Do(call @ Expr::Call(_)) => Some(Entry::named("", call)),
+        _ => None,
+    };
+    body.into_iter().filter_map(member).collect()
+}
+
+/// `parts` in a row, with neighbouring texts made one.
+fn template(parts: Vec<Expr>) -> Expr {
+    let mut joined: Vec<Expr> = Vec::new();
+    for part in parts {
+        match (joined.last_mut(), part) {
+            (Some(Expr::Text(before)), Expr::Text(text)) => before.push_str(&text),
+            (_, Expr::Template(inner)) => joined.extend(inner),
+            (_, part) => joined.push(part),
+        }
+    }
+    match joined.as_slice() {
+        [] => Expr::Text(String::new()),
+        [Expr::Text(_)] => joined.remove(0),
+        _ => Expr::Template(joined),
+    }
+}
+
+/// `text` with the escapes that these languages share resolved. Others, such as `\d`, stay as written.
+pub(crate) fn unescape(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match (c, if c == '\\' { chars.next() } else { None }) {
+            (_, Some('n')) => out.push('\n'),
+            (_, Some('t')) => out.push('\t'),
+            (_, Some(quoted @ ('\\' | '\'' | '"'))) => out.push(quoted),
+            (_, Some('\n')) => {}
+            (c, other) => out.extend([c].into_iter().chain(other)),
+        }
+    }
+    out
+}

@@ -1,0 +1,121 @@
+//! A template's name, as its framework knows it, to its file.
+
+use std::cmp::Reverse;
+
+use super::server::nearness;
+use crate::index::inflect::{plural, singular, snake_case};
+use crate::index::paths;
+use crate::index::project::{FileId, Project};
+use crate::index::syntax::Language;
+
+impl Project {
+    /// The template that `from`, a view or another template, includes or extends as `name`.
+    pub fn template(&self, from: FileId, name: &str) -> Option<FileId> {
+        match self.file(from).language {
+            Language::Php | Language::Blade => self.blade_view(from, name),
+            Language::Ruby | Language::Erb | Language::Template => self.rails_partial(from, name),
+            _ => self.jinja_template(from, name),
+        }
+    }
+
+    /// The templates whose path, with or without its extensions, ends in `tail`; each with the folders before that.
+    fn ending_in<'a>(&'a self, tail: &'a str) -> impl Iterator<Item = (FileId, &'a str)> {
+        self.named_like(tail).filter_map(move |file| {
+            let path = self.path(file);
+            let bare = &path[..path.len() - paths::name(path).find('.').map_or(0, |dot| paths::name(path).len() - dot)];
+            let before = path.strip_suffix(tail).or_else(|| bare.strip_suffix(tail))?;
+            let is_whole = before.is_empty() || before.ends_with('/');
+            (is_whole && self.file(file).language != Language::Python).then_some((file, before))
+        })
+    }
+
+    fn jinja_template(&self, from: FileId, name: &str) -> Option<FileId> {
+        let here = self.path(from);
+        if name.starts_with("./") || name.starts_with("../") {
+            return self.find(&paths::resolve(paths::parent(here), name)?);
+        }
+        // A template that extends its own name overrides another.
+        let found = self.ending_in(name.trim_start_matches('/')).filter(|(file, _)| *file != from);
+        let rank = |(file, before): &(FileId, &str)| {
+            let folder = paths::name(before.trim_end_matches('/'));
+            (
+                folder.contains("templates") || folder == "jinja2",
+                nearness(self.path(*file), here),
+                Reverse(before.len()),
+            )
+        };
+        // `base.html` does not mean `templates/admin/base.html`.
+        let is_inside_another = |before: &str| before.contains("templates/") && !before.ends_with("templates/");
+        let (deep, direct): (Vec<_>, Vec<_>) = found.partition(|(_, before)| is_inside_another(before));
+        let beside = deep.into_iter().filter(|(_, before)| here.starts_with(before) || name.contains('/'));
+        direct.into_iter().max_by_key(rank).or_else(|| beside.max_by_key(rank)).map(|(file, _)| file)
+    }
+
+    /// `users.edit`, `package::users.edit`, and a component's tag `x-forms.input`.
+    fn blade_view(&self, from: FileId, name: &str) -> Option<FileId> {
+        let (component, name) = name.strip_prefix("x-").map_or((false, name), |tag| (true, tag));
+        let (package, name) = name.split_once("::").unwrap_or(("", name));
+        let path = name.replace('.', "/");
+        let tails = if component {
+            let last = paths::name(&path);
+            let mut tails: Vec<_> =
+                ["", "/index", &format!("/{last}")].map(|end| format!("components/{path}{end}")).into();
+            // `<x-app-layout>` is a class that renders `layouts.app`.
+            tails.extend(path.strip_suffix("-layout").map(|layout| format!("layouts/{layout}")));
+            tails.extend((!package.is_empty()).then(|| format!("{package}/{path}")));
+            tails
+        } else {
+            vec![path]
+        };
+        let package = package.replace(['-', '_'], "").to_lowercase();
+        tails.iter().find_map(|tail| {
+            let found =
+                self.ending_in(tail).map(|(file, before)| (file, before.replace(['-', '_'], "").to_lowercase()));
+            let fitting = found.filter(|(_, before)| match package.as_str() {
+                "" => before.ends_with("views/"),
+                package => before.contains(package),
+            });
+            let rank = |(file, before): &(FileId, String)| {
+                (nearness(self.path(*file), self.path(from)), Reverse(before.len()))
+            };
+            fitting.max_by_key(rank).map(|(file, _)| file)
+        })
+    }
+
+    /// The HTML template at `path` below `app/views`, in any template language.
+    pub fn rails_view(&self, from: FileId, path: &str) -> Option<FileId> {
+        self.rails_file(from, "views", path)
+    }
+
+    fn rails_file(&self, from: FileId, folder: &str, path: &str) -> Option<FileId> {
+        let path = path.trim_start_matches('/').split('.').next()?;
+        let is_html = |file: &FileId| {
+            let extensions: Vec<_> = paths::name(self.path(*file)).split('.').skip(1).collect();
+            matches!(extensions[..], ["html", ..] | [_, "html", _] | ["erb" | "haml" | "slim"])
+        };
+        let tail = format!("{folder}/{path}");
+        let found = self.ending_in(&tail).map(|(file, _)| file).filter(is_html);
+        found.max_by_key(|file| (nearness(self.path(*file), self.path(from)), Reverse(self.path(*file).len())))
+    }
+
+    /// `form`, `users/form`, `@users` for the partial of those records, or a component's class.
+    fn rails_partial(&self, from: FileId, name: &str) -> Option<FileId> {
+        if name.starts_with(char::is_uppercase) {
+            let path = snake_case(name);
+            let sidecar = format!("{path}/{}", paths::name(&path));
+            return self
+                .rails_file(from, "components", &path)
+                .or_else(|| self.rails_file(from, "components", &sidecar));
+        }
+        if let Some(records) = name.strip_prefix('@') {
+            let one = singular(records);
+            return self.rails_view(from, &format!("{}/_{one}", plural(&one)));
+        }
+        if let Some((folder, last)) = name.rsplit_once('/') {
+            return self.rails_view(from, &format!("{folder}/_{last}")).or_else(|| self.rails_view(from, name));
+        }
+        let own = self.path(from).split_once("views/").map(|(_, inside)| paths::parent(inside));
+        let folders = own.into_iter().chain(["application"]);
+        folders.into_iter().find_map(|folder| self.rails_view(from, &format!("{folder}/_{name}")))
+    }
+}
