@@ -19,7 +19,7 @@ impl<'p> Evaluator<'p> {
             Value::File(file) if self.project.file(*file).language == Language::Json => self
                 .project
                 .read_json(*file)
-                .map(|json| from_json(json, Place { file: *file, line: 1 }))
+                .map(|json| from_json(json, Place::of(self.project.file(*file), *file, 1)))
                 .unwrap_or_default(),
             _ => value.clone(),
         }

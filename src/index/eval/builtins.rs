@@ -66,6 +66,8 @@ pub(super) fn function<'p>(
         ("", "Array.isArray") => {
             eval.truth(&first).map(|_| Value::Bool(matches!(eval.force(&first), Value::List(_))))?
         }
+        ("", "import" | "require") => Value::File(eval.project.import(place.file, &text(0)?)?),
+        ("", "import.meta.glob" | "import.meta.globEager") => glob(eval, &first, place),
         ("", "Boolean") => Value::Bool(eval.truth(&first)?),
         ("", "Object.freeze" | "Array.from" | "Promise.resolve" | "Promise.all" | "String" | "Number" | "parseInt")
         | ("", "Number.parseInt" | "encodeURIComponent" | "encodeURI")
@@ -89,6 +91,37 @@ pub(super) fn function<'p>(
         }
         _ => return None,
     })
+}
+
+/// The modules that Vite's `import.meta.glob` finds, by their paths as the patterns spell them.
+fn glob<'p>(eval: &Evaluator<'p>, patterns: &Value<'p>, place: Place) -> Value<'p> {
+    let project = eval.project;
+    let mut fields = indexmap::IndexMap::new();
+    for written in eval.items(patterns).iter().filter_map(|pattern| eval.text(pattern)) {
+        let pattern = written.trim_start_matches('!');
+        let (start, rest) =
+            pattern.split_at(pattern.find(['*', '{']).map_or(0, |at| paths::parent(&pattern[..at]).len()));
+        let Ok(glob) = globset::GlobBuilder::new(rest.trim_start_matches('/')).literal_separator(true).build() else {
+            continue;
+        };
+        let glob = glob.compile_matcher();
+        let mut bases =
+            paths::ancestors(project.path(place.file)).take(if start.starts_with('.') { 1 } else { usize::MAX });
+        let inside = start.replacen("@/", "src/", 1).replacen("~/", "src/", 1);
+        let folder =
+            bases.find_map(|base| paths::resolve(base, &inside).filter(|at| project.files_in(at).next().is_some()));
+        for (file, path) in
+            folder.iter().flat_map(|folder| project.files_in(folder)).filter(|(_, path)| glob.is_match(path))
+        {
+            let key: Rc<str> = format!("{start}/{path}").into();
+            if written.starts_with('!') {
+                fields.shift_remove(&key)
+            } else {
+                fields.insert(key, Value::File(file))
+            };
+        }
+    }
+    Value::Record(Rc::new(Record { fields, open: false, place }))
 }
 
 /// One record with the fields of all of `records`; the later win.

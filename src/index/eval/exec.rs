@@ -62,6 +62,8 @@ impl<'p> Evaluator<'p> {
     fn apply(&self, callee: &Value<'p>, args: &[Value<'p>], named: Option<&Record<'p>>) -> Option<Value<'p>> {
         let run = |choice: &Value<'p>| match choice {
             Value::Function(closure) => Some(self.bounded(|| self.run(closure, args, named)).unwrap_or_default()),
+            // An instance stands for its class.
+            Value::Class(..) => Some(choice.clone()),
             Value::File(file) => match self.force(&self.export(*file, crate::index::code::DEFAULT)) {
                 Value::Function(closure) => self.bounded(|| self.run(&closure, args, named)),
                 _ => None,
@@ -100,7 +102,7 @@ impl<'p> Evaluator<'p> {
 
     /// Evaluates a call. If it is marked with `tag`, it is recorded as it was made, whatever it returns.
     pub(super) fn call_expr(&self, scope: Scope, call: &'p Call, tag: Option<&'p str>) -> Value<'p> {
-        let place = Place { file: scope.file, line: call.line };
+        let place = Place::of(call, scope.file, call.line);
         let receiver = match &call.callee {
             Expr::Member(object, name) => Some((&**object, self.eval(scope, object), name.as_str())),
             _ => None,

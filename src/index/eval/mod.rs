@@ -98,7 +98,7 @@ impl<'p> Evaluator<'p> {
     }
 
     fn step(&self, scope: Scope, expr: &'p Expr) -> Value<'p> {
-        let place = |line: u32| Place { file: scope.file, line };
+        let place = |line: u32| Place::of(expr, scope.file, line);
         match expr {
             Expr::Unknown | Expr::Spread(_) => Value::Unknown,
             Expr::Null => Value::Null,

@@ -55,10 +55,18 @@ impl Scope {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub file: FileId,
     pub line: u32,
+    /// Tells the expressions of one line apart, and is the same each time that one is evaluated.
+    node: usize,
+}
+
+impl Place {
+    pub(super) fn of<T>(node: &T, file: FileId, line: u32) -> Self {
+        Self { file, line, node: std::ptr::from_ref(node).addr() }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::model::{App, Atlas, Mount, Route, RouteKind};
 use super::project::Project;
 
-/// One row of the table.
+/// One row of the table of server frameworks.
 pub(crate) struct Framework {
     /// As `index --json` gives it.
     pub name: &'static str,
@@ -22,18 +22,14 @@ pub(crate) struct Framework {
 /// Every app of the project, with its routes.
 pub(crate) fn read(project: &Project) -> Atlas {
     let (mut apps, mut tables) = (Vec::<App>::new(), Vec::<Vec<Route>>::new());
-    for framework in script::FRAMEWORKS.iter().chain(server::FRAMEWORKS) {
+    for (app, routes) in script::read(project) {
+        add(&mut apps, &mut tables, app, routes);
+    }
+    for framework in server::FRAMEWORKS {
         for root in (framework.roots)(project, &apps) {
             let mut app = App::new(&root, framework.name);
             let routes = (framework.read)(project, &mut app);
-            match apps.iter().position(|known| known.root == app.root) {
-                _ if routes.is_empty() => {}
-                Some(at) => merge((&mut apps[at], &mut tables[at]), (app, routes)),
-                None => {
-                    apps.push(app);
-                    tables.push(routes);
-                }
-            }
+            add(&mut apps, &mut tables, app, routes);
         }
     }
     let mut atlas = Atlas::default();
@@ -46,6 +42,17 @@ pub(crate) fn read(project: &Project) -> Atlas {
     atlas.routes.sort_by(|a, b| (&a.app, &a.pattern, &a.kind).cmp(&(&b.app, &b.pattern, &b.kind)));
     atlas.notes = project.notes();
     atlas
+}
+
+fn add(apps: &mut Vec<App>, tables: &mut Vec<Vec<Route>>, app: App, routes: Vec<Route>) {
+    match apps.iter().position(|known| known.root == app.root) {
+        _ if routes.is_empty() => {}
+        Some(at) => merge((&mut apps[at], &mut tables[at]), (app, routes)),
+        None => {
+            apps.push(app);
+            tables.push(routes);
+        }
+    }
 }
 
 /// Two frameworks in one folder are one app, named after the one with more pages.

@@ -92,6 +92,11 @@ impl Language {
         self.scripts().is_some()
     }
 
+    /// Whether a file in it is one component, with markup beside its script.
+    pub fn is_component(self) -> bool {
+        self.scripts().is_some_and(|scripts| scripts != Scripts::Whole)
+    }
+
     pub(super) fn scripts(self) -> Option<Scripts> {
         TABLE.get(&self)?.scripts
     }

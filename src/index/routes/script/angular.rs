@@ -1,0 +1,129 @@
+//! Angular's router: `RouterModule` and `provideRouter`, with lazy modules, routes and components.
+
+use std::collections::HashSet;
+
+use super::shared::table::{Dialect, Tables};
+use super::shared::tree::Node;
+use super::shared::{Reader, dev};
+use crate::index::code::{DEFAULT, Imported};
+use crate::index::eval::{Called, Value};
+use crate::index::model::{App, Route};
+use crate::index::pattern;
+use crate::index::project::SymbolId;
+
+const ANGULAR: Dialect =
+    Dialect { views: &["component", "loadComponent"], children: &["children"], absolute_children: false, more };
+
+pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
+    if !reader.imports(&["@angular/router"]) {
+        return Vec::new();
+    }
+    let tables = Tables::new(reader, &ANGULAR);
+    let mut nodes = Vec::new();
+    let sites = reader.sites("router");
+    let calls: Vec<_> =
+        sites.iter().filter_map(|site| if let Value::Call(call) = site { Some(call) } else { None }).collect();
+    for call in calls.iter().filter(|call| &*call.name == "provideRouter" || is_router_module(call, "forRoot")) {
+        nodes.extend(tables.nodes(&call.arg(0)));
+        let is_hash =
+            |option: &Value<'_>| matches!(option, Value::Call(feature) if &*feature.name == "withHashLocation");
+        app.hash_routing |= reader.is_true(&call.arg(1), "useHash") || call.args.iter().any(is_hash);
+    }
+    // A module that is imported rather than loaded lazily adds its routes at the root.
+    let is_app_module = |(_, path): &(_, &str)| path.ends_with("app.module.ts");
+    for (file, _) in reader.files_in("src").into_iter().filter(is_app_module) {
+        let module = reader.project.module(file);
+        for index in 0..module.symbols.len() {
+            nodes.extend(module_routes(&tables, &Value::Symbol(SymbolId { file, index }), &mut HashSet::new()));
+        }
+        app.hash_routing |=
+            module.imports.iter().any(|import| import.what == Imported::Name("HashLocationStrategy".into()));
+    }
+    serve(reader, app);
+    let shell = ["src/app/app.component", "src/app/app"].iter().find_map(|stem| reader.script(stem));
+    let view = shell.map(|file| reader.view(&Value::File(file))).unwrap_or_default();
+    tables.routes(&[Node { view, children: nodes, ..Node::default() }])
+}
+
+fn is_router_module(call: &Called<'_>, method: &str) -> bool {
+    matches!(&call.callee, Value::External(_, path) if path.strip_prefix("RouterModule.") == Some(method))
+}
+
+fn more<'p>(tables: &Tables<'_, 'p>, entry: &Value<'p>, node: &mut Node) {
+    let (reader, eval) = (tables.reader, &tables.reader.eval);
+    let Value::Record(record) = entry else { return };
+    if record.fields.contains_key("matcher") {
+        reader.project.unresolved(record.place.file, record.place.line, "this route is matched by a function");
+    }
+    // A named outlet shows beside the page, and has no path of its own.
+    if record.fields.contains_key("matcher") || eval.text_at(entry, "outlet").is_some_and(|outlet| outlet != "primary")
+    {
+        *node = Node::default();
+        return;
+    }
+    let Some(loader) = record.fields.get("loadChildren") else { return };
+    let loaded = match eval.text(loader) {
+        // Before version 8: "./admin/admin.module#AdminModule".
+        Some(text) => text.split_once('#').map_or(Value::Unknown, |(from, name)| {
+            let file = reader.project.import(record.place.file, from).or_else(|| reader.script(&format!("src/{from}")));
+            file.map(|file| eval.export(file, name)).unwrap_or_default()
+        }),
+        None => eval.call(loader, &[]),
+    };
+    let loaded = match eval.force(&loaded) {
+        Value::File(file) => eval.export(file, DEFAULT),
+        _ => loaded,
+    };
+    let children = tables.deeper(|| match eval.force(&loaded) {
+        Value::Class(..) => module_routes(tables, &loaded, &mut HashSet::new()),
+        _ => tables.nodes(&loaded),
+    });
+    if children.is_empty() {
+        reader.project.unresolved(
+            record.place.file,
+            record.place.line,
+            "the routes that loadChildren gives cannot be found",
+        );
+    }
+    node.children.extend(children);
+}
+
+/// The routes that an `NgModule` and the modules that it imports give to `RouterModule.forChild`.
+fn module_routes<'p>(
+    tables: &Tables<'_, 'p>,
+    module: &Value<'p>,
+    seen: &mut HashSet<*const crate::index::code::Class>,
+) -> Vec<Node> {
+    let eval = &tables.reader.eval;
+    let (class, scope) = match eval.force(module) {
+        Value::Call(call) if is_router_module(&call, "forChild") => return tables.nodes(&call.arg(0)),
+        Value::Class(class, scope) if seen.insert(class) => (class, scope),
+        _ => return Vec::new(),
+    };
+    let mut nodes = Vec::new();
+    for decorator in &class.decorators {
+        let Value::Call(decorator) = eval.eval(scope, decorator) else { continue };
+        for import in
+            eval.items(&eval.field(&decorator.arg(0), "imports")).iter().filter(|_| &*decorator.name == "NgModule")
+        {
+            nodes.extend(tables.deeper(|| module_routes(tables, import, seen)));
+        }
+    }
+    nodes
+}
+
+fn serve(reader: &Reader<'_>, app: &mut App) {
+    dev::serve(reader, app, &["ng", "nx"], &Value::Unknown, 4200);
+    let project = reader.home.targets.clone().unwrap_or_default();
+    let option = |target: &str, name: &str| {
+        let places = ["architect", "targets"].into_iter().flat_map(|targets| {
+            ["configurations/development", "options"].map(|options| format!("/{targets}/{target}/{options}/{name}"))
+        });
+        places.into_iter().find_map(|place| project.pointer(&place))
+    };
+    let configured = option("serve", "port").and_then(|port| u16::try_from(port.as_u64()?).ok());
+    app.dev_port = app.dev_port.or(configured).or(app.default_port);
+    app.https |= option("serve", "ssl").is_some_and(|ssl| ssl == true);
+    let base = option("serve", "servePath").or_else(|| option("build", "baseHref"));
+    app.base_path = base.and_then(|base| pattern::base_path(base.as_str()?));
+}

@@ -1,0 +1,112 @@
+//! The folders that may hold a JavaScript app, and which files declare whose routes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value as Json;
+
+use crate::index::code::Use;
+use crate::index::paths;
+use crate::index::project::{FileId, Project};
+use crate::index::resolve::Package;
+
+const SETTINGS_OF_AN_APP: [&str; 6] = ["next", "nuxt", "svelte", "astro", "remix", "react-router"];
+const ENTRY_PAGES: [&str; 3] = ["index.html", "public/index.html", "src/index.html"];
+
+pub(crate) struct Home<'p> {
+    pub folder: String,
+    /// The nearest `package.json`.
+    pub package: Option<&'p Package>,
+    /// The files with a place where routes may be declared: its own, and those of the libraries that it imports.
+    pub marked: Vec<FileId>,
+    /// Its entry in `angular.json`, or its `project.json`.
+    pub targets: Option<Json>,
+}
+
+pub(crate) fn find(project: &Project) -> Vec<Home<'_>> {
+    let mut folders: BTreeMap<String, Option<Json>> = BTreeMap::from([(String::new(), None)]);
+    let mut libraries = BTreeSet::new();
+    let packages: BTreeMap<_, _> =
+        project.packages().iter().map(|package| (package.folder.as_str(), package)).collect();
+    folders.extend(packages.keys().map(|folder| (folder.to_string(), None)));
+    for file in project.files() {
+        let (folder, name) = (paths::parent(project.path(file)), paths::name(project.path(file)));
+        let listed = match name {
+            "angular.json" => project.read_json::<Json>(file).map(|mut json| json["projects"].take()),
+            "project.json" => project.read_json::<Json>(file).map(|json| Json::from_iter([("", json)])),
+            _ => None,
+        };
+        for entry in listed.iter().filter_map(Json::as_object).flat_map(|projects| projects.values()) {
+            let root = if name == "angular.json" { entry["root"].as_str().unwrap_or_default() } else { "" };
+            let (Some(root), Some(kind)) = (paths::resolve(folder, root), entry["projectType"].as_str()) else {
+                continue;
+            };
+            if kind == "library" {
+                libraries.insert(root.clone());
+            }
+            folders.entry(root).or_default().get_or_insert_with(|| entry.clone());
+        }
+        let has_entry_page = || project.find(&paths::join(folder, "index.html")).is_some();
+        if let Some((tool, _)) = name.split_once(".config.")
+            && (SETTINGS_OF_AN_APP.contains(&tool) || (tool == "vite" && has_entry_page()))
+        {
+            folders.entry(folder.to_owned()).or_default();
+        }
+    }
+    let home = |(folder, targets): (String, _)| {
+        let around = std::iter::once(folder.as_str()).chain(paths::ancestors(&folder));
+        let package = around.filter_map(|folder| packages.get(folder)).next().copied();
+        Home { package, folder, marked: Vec::new(), targets }
+    };
+    let mut homes: Vec<_> = folders.into_iter().map(home).collect();
+    let owner = |file| {
+        let number = |folder| homes.binary_search_by(|home: &Home<'_>| home.folder.as_str().cmp(folder)).ok();
+        paths::ancestors(project.path(file)).find_map(number).unwrap_or(0)
+    };
+    let owners: Vec<usize> = project.files().map(owner).collect();
+    let is_app: Vec<_> = homes.iter().map(|home| !libraries.contains(&home.folder) && can_run(project, home)).collect();
+    share_out(project, &mut homes, &owners, &is_app);
+    homes
+}
+
+fn can_run(project: &Project, home: &Home<'_>) -> bool {
+    let has = |path: &&str| project.find(&paths::join(&home.folder, path)).is_some();
+    let serves = |package: &Package| {
+        let is_server =
+            |line: &String| !["tsc", "tsup", "rollup", "--watch", "storybook"].iter().any(|word| line.contains(word));
+        package.folder != home.folder
+            || ["dev", "start", "serve"].iter().filter_map(|name| package.scripts.get(*name)).any(is_server)
+    };
+    home.targets.is_some() || ENTRY_PAGES.iter().any(has) || home.package.is_none_or(serves)
+}
+
+/// Gives each marked file to its own folder, or, if that is a library, to the apps that import it.
+fn share_out(project: &Project, homes: &mut [Home<'_>], owners: &[usize], is_app: &[bool]) {
+    let is_marked =
+        |file: &FileId| project.file(*file).language.has_script() && !project.module(*file).marks.is_empty();
+    let in_library = |file: &FileId| !is_app[owners[file.index()]];
+    let mut lent = BTreeSet::new();
+    if project.files().filter(is_marked).any(|file| in_library(&file)) {
+        let mut own = vec![Vec::new(); homes.len()];
+        project.files().filter(|file| !in_library(file)).for_each(|file| own[owners[file.index()]].push(file));
+        for (home, mut pending) in homes.iter_mut().zip(own) {
+            let mut reached = BTreeSet::new();
+            while let Some(file) = pending.pop() {
+                pending.extend(imported(project, file).filter(|file| in_library(file) && reached.insert(*file)));
+            }
+            home.marked.extend(reached.into_iter().filter(is_marked));
+            lent.extend(home.marked.iter().map(|file| owners[file.index()]));
+        }
+    }
+    let mut own = vec![Vec::new(); homes.len()];
+    project.files().filter(is_marked).for_each(|file| own[owners[file.index()]].push(file));
+    for (_, (home, own)) in homes.iter_mut().zip(own).enumerate().filter(|(at, _)| !lent.contains(at)) {
+        home.marked.splice(..0, own);
+    }
+}
+
+fn imported(project: &Project, file: FileId) -> impl Iterator<Item = FileId> {
+    let module = project.module(file);
+    let uses = module.symbols.iter().flat_map(|symbol| &symbol.uses).chain(&module.uses);
+    let loads = uses.filter_map(|used| if let Use::Load(from) = used { Some(from) } else { None });
+    module.imports.iter().map(|import| &import.from).chain(loads).filter_map(move |from| project.import(file, from))
+}

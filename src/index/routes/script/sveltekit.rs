@@ -1,0 +1,66 @@
+//! SvelteKit: `+page`, `+layout` and `+server` files, and the plain file names of Sapper and its first releases.
+
+use super::shared::component::Component;
+use super::shared::page::Exit;
+use super::shared::tree::Node;
+use super::shared::{METHODS, Reader, dev, spelling};
+use crate::index::model::{App, Route};
+use crate::index::{paths, pattern};
+
+pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
+    let (eval, settings) = (&reader.eval, reader.settings("svelte.config"));
+    let folder = eval.text_at(&settings, "kit.files.routes").unwrap_or_else(|| "src/routes".into());
+    let files = reader.files_in(&folder);
+    let has_plus_files =
+        files.iter().any(|(_, path)| paths::name(path).starts_with("+page") && path.ends_with(".svelte"));
+    if !has_plus_files && !reader.depends_on("@sveltejs/kit") && !reader.depends_on("sapper") {
+        return Vec::new();
+    }
+    let mut nodes = Vec::new();
+    for (file, path) in &files {
+        let (inside, (name, extension)) = (paths::parent(path), paths::split_extension(paths::name(path)));
+        let pattern = spelling::from_file(&format!("{inside}/index"));
+        let beside = |name: &str| reader.script(&format!("{folder}/{inside}/{name}"));
+        let is_markup = matches!(extension, "svelte" | "md" | "svx");
+        if name == "+server" {
+            let endpoint = |method: &&str| {
+                Node::endpoint(pattern.clone(), vec![method.to_string()], reader.export_source(*file, method))
+            };
+            nodes.extend(METHODS.iter().filter(|method| reader.exports(*file, method)).map(endpoint));
+        } else if name.starts_with("+page") {
+            let mut node = if is_markup {
+                Node::of_file(pattern, *file)
+            } else {
+                Node { paths: vec![pattern], ..Node::default() }
+            };
+            node.source = Some(reader.export_source(*file, "load"));
+            match ["+page", "+page.server"].iter().find_map(|name| reader.exit(Component::File(beside(name)?))) {
+                Some(Exit::Redirect(to)) => node.view.redirect = Some(to),
+                Some(Exit::NotFound) => continue,
+                None => {}
+            }
+            // `+page@(app).svelte` leaves out the layouts below that folder.
+            let kept = |folder: &&str| name.split_once('@').is_none_or(|(_, top)| paths::name(folder) == top);
+            let layouts = paths::ancestors(path).skip_while(|folder| !kept(folder));
+            node.view.wrappers = layouts
+                .filter_map(|above| reader.find(&format!("{folder}/{above}/+layout.svelte")))
+                .map(Component::File)
+                .collect();
+            node.view.wrappers.reverse();
+            nodes.push(node);
+        } else if !has_plus_files && is_markup && !path.split('/').any(|name| name.starts_with(['_', '+'])) {
+            nodes.push(Node::of_file(spelling::from_file(paths::split_extension(path).0), *file));
+        }
+    }
+    app.base_path = eval.text_at(&settings, "kit.paths.base").and_then(|base| pattern::base_path(&base));
+    app.hash_routing = eval.text_at(&settings, "kit.router.type").as_deref() == Some("hash");
+    let mut root_layouts =
+        ["+layout", "+layout.server"].iter().filter_map(|name| reader.script(&format!("{folder}/{name}")));
+    app.trailing_slash =
+        root_layouts.any(|file| eval.text(&eval.export(file, "trailingSlash")).as_deref() == Some("always"));
+    match has_plus_files {
+        true => dev::serve_by_vite(reader, app, &["vite"]),
+        false => dev::serve(reader, app, &["svelte-kit", "sapper"], &crate::index::eval::Value::Unknown, 3000),
+    }
+    reader.flatten(&nodes)
+}

@@ -1,0 +1,93 @@
+//! Vue Router 3 to 5: route tables, and the plugins that make one from `src/pages`.
+
+use super::shared::component::View;
+use super::shared::table::{Dialect, Tables};
+use super::shared::tree::Node;
+use super::shared::{Reader, dev};
+use crate::index::eval::Value;
+use crate::index::model::{App, Route};
+use crate::index::pattern;
+
+pub(super) const VUE: Dialect =
+    Dialect { views: &["component"], children: &["children"], absolute_children: true, more };
+
+pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
+    if !reader.depends_on("vue-router") && !reader.imports(&["vue-router"]) {
+        return Vec::new();
+    }
+    let (eval, tables) = (&reader.eval, Tables::new(reader, &VUE));
+    let mut nodes = Vec::new();
+    let mut added = Vec::new();
+    for site in reader.sites("router") {
+        let Value::Call(call) = &site else { continue };
+        match &*call.name {
+            "addRoute" if call.args.len() == 2 => added.push((eval.text(&call.arg(0)), tables.nodes(&call.arg(1)))),
+            "addRoute" | "addRoutes" => nodes.extend(tables.nodes(&call.arg(0))),
+            name => {
+                let options = call.arg(usize::from(name == "ViteSSG"));
+                let history = eval.force(&eval.field(&options, "history"));
+                let base = match history
+                    .choices()
+                    .iter()
+                    .find_map(|history| if let Value::Call(call) = history { Some(call) } else { None })
+                {
+                    Some(history) => {
+                        app.hash_routing = history.name.contains("Hash");
+                        history.arg(0)
+                    }
+                    None => {
+                        let is_version_3 = name.ends_with("Router") && !name.starts_with("create");
+                        let mode = eval.field(&options, "mode");
+                        app.hash_routing |=
+                            is_version_3 && (mode.is_null() || eval.text(&mode).as_deref() == Some("hash"));
+                        eval.field(&options, "base")
+                    }
+                };
+                app.base_path = app.base_path.take().or_else(|| pattern::base_path(&eval.text(&base)?));
+                nodes.extend(tables.nodes(&eval.field(&options, "routes")));
+            }
+        }
+    }
+    for (parent, children) in added {
+        if let Some(parent) = parent.and_then(|name| named(&mut nodes, &name)) {
+            parent.children.extend(children);
+        }
+    }
+    let plugins = ["unplugin-vue-router", "vite-plugin-pages"];
+    if plugins.iter().any(|name| reader.depends_on(name)) || reader.imports(&["vue-router/auto"]) {
+        nodes.extend(super::nuxt::pages(reader, "src/pages", super::nuxt::Naming::Plugin));
+    }
+    nodes.extend(tables.loose_nodes(&nodes));
+    dev::serve_by_bundler(reader, app);
+    let mut routes = tables.routes(&nodes);
+    let shell = ["src/App.vue", "src/app.vue"].iter().find_map(|path| reader.find(path));
+    for route in &mut routes {
+        route.layouts.splice(..0, shell.map(|file| crate::index::model::Part::file(reader.project.path(file))));
+    }
+    routes
+}
+
+fn named<'a>(nodes: &'a mut [Node], name: &str) -> Option<&'a mut Node> {
+    nodes
+        .iter_mut()
+        .find_map(|node| if node.name.as_deref() == Some(name) { Some(node) } else { named(&mut node.children, name) })
+}
+
+fn more<'p>(tables: &Tables<'_, 'p>, entry: &Value<'p>, node: &mut Node) {
+    let (reader, eval) = (tables.reader, &tables.reader.eval);
+    let mut views = eval.entries(&eval.field(entry, "components"));
+    views.sort_by_key(|(name, _)| &**name != "default");
+    for (_, view) in views {
+        node.view = View {
+            exists: true,
+            pages: [std::mem::take(&mut node.view.pages), reader.view(&view).pages].concat(),
+            ..node.view.clone()
+        };
+    }
+    let aliases = eval.items(&eval.field(entry, "alias"));
+    let aliases = aliases
+        .iter()
+        .filter_map(|alias| eval.text(alias))
+        .filter_map(|alias| super::shared::spelling::from_code(&alias));
+    node.paths.extend(aliases.flatten().filter(|alias| !alias.is_empty()));
+}
