@@ -47,29 +47,3 @@ impl Driver {
         self.call.bound("indexing; it goes on, so call again", refresh).await
     }
 }
-
-/// Answers from the route table alone, until the index has a search of its own.
-trait RouteSearch {
-    fn search(&self, query: &Query) -> Result<Hits>;
-}
-
-impl RouteSearch for Index {
-    fn search(&self, query: &Query) -> Result<Hits> {
-        let atlas = self.atlas();
-        let origin = url::Url::parse("http://localhost").map_err(crate::Error::internal)?;
-        let mut hits = Vec::new();
-        for route in atlas.routes.iter().filter(|route| route.is_page() && route.pattern.contains(&query.text)) {
-            let mut hit: crate::Hit = crate::lenient::read(serde_json::json!({
-                "score": 1, "kind": "route", "label": route.pattern, "routes": [route.pattern], "tab_path": [],
-                "source": route.source.to_string(), "app": route.app,
-            }))?;
-            let path = super::link::Template::new(&route.pattern).fill(&Default::default()).ok();
-            let url = atlas.app(&route.app).zip(path).map(|(app, path)| app.url(&origin, route, &path));
-            hit.link = url.map(|url| url[url::Position::BeforePath..].to_owned());
-            hits.push(hit);
-        }
-        let total = hits.len();
-        hits.truncate(query.limit.unwrap_or(total));
-        Ok(Hits { truncated: hits.len() < total, total, hits })
-    }
-}

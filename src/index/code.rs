@@ -328,7 +328,12 @@ impl<T: Serialize + DeserializeOwned + Default> Packed<T> {
     }
 
     pub fn get(&self) -> &T {
-        self.value.get_or_init(|| postcard::from_bytes(&self.bytes).unwrap_or_default())
+        self.value.get_or_init(|| Box::new(self.decode()))
+    }
+
+    /// The value, without keeping it in memory.
+    pub fn decode(&self) -> T {
+        postcard::from_bytes(&self.bytes).unwrap_or_default()
     }
 }
 

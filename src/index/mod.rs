@@ -4,6 +4,7 @@ mod cache;
 mod code;
 mod eval;
 mod facts;
+mod graph;
 mod inflect;
 mod jsonc;
 mod limits;

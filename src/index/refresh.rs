@@ -13,9 +13,10 @@ use super::cache::Cache;
 use super::load::{self, Held, Loaded, Loader};
 use super::model::{App, Atlas};
 use super::project::{Project, Settings};
+use super::search::{Hits, Query, Store};
 use super::state::State;
 use super::walk::{self, Listing};
-use super::{on_workers, routes};
+use super::{graph, on_workers, routes};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::workspace::Worktree;
@@ -29,12 +30,14 @@ pub struct Index {
     /// Held for the whole of a refresh.
     memory: Mutex<Memory>,
     atlas: RwLock<Arc<Atlas>>,
+    store: RwLock<Option<Arc<Store>>>,
 }
 
 /// What is kept from one refresh to the next.
 #[derive(Default)]
 struct Memory {
     state: Option<State>,
+    store: Option<Arc<Store>>,
     held: Held,
     /// The project that `state` was linked from, if this process has loaded it.
     project: Option<Arc<Project>>,
@@ -72,6 +75,7 @@ impl Index {
             settings: Settings::of(config),
             memory: Mutex::default(),
             atlas: RwLock::default(),
+            store: RwLock::default(),
         })
     }
 
@@ -90,7 +94,21 @@ impl Index {
         let atlas = memory.state.as_ref().map(|state| Arc::clone(&state.atlas)).unwrap_or_default();
         let apps = atlas.apps.clone();
         *self.atlas.write() = atlas;
+        self.store.write().clone_from(&memory.store);
         Ok(Refreshed { files: listing.files.len(), parsed, elapsed_ms: started.elapsed().as_millis() as u64, apps })
+    }
+
+    /// Searches the index as of the last refresh. The hits have no `url`, since the index knows no dev server.
+    pub fn search(&self, query: &Query) -> Result<Hits> {
+        self.store()?.search(query)
+    }
+
+    /// Refreshes the index if that was never done.
+    pub(super) fn store(&self) -> Result<Arc<Store>> {
+        if self.store.read().is_none() {
+            self.refresh()?;
+        }
+        self.store.read().clone().ok_or_else(|| Error::internal("a refresh left no search store"))
     }
 
     /// The apps, routes and notes as of the last refresh.
@@ -114,13 +132,14 @@ impl Index {
     /// Whether the index covers `listing`, either as this process last saw it or as another has left it.
     fn is_fresh(&self, memory: &mut Memory, listing: &Listing) -> bool {
         let covers = |state: &State| state.lists(listing) && load::racy_files_hold(&self.root, state, &self.settings);
-        if memory.state.as_ref().is_some_and(covers) {
+        if memory.store.is_some() && memory.state.as_ref().is_some_and(covers) {
             return true;
         }
         let Some(stored) = State::read(&self.folder.join("state"), &self.settings) else { return false };
-        let is_fresh = covers(&stored);
+        let store = covers(&stored).then(|| Store::open(&self.folder, &stored.stamp)).flatten();
+        let is_fresh = store.is_some();
         if is_fresh || memory.state.is_none() {
-            (memory.state, memory.project) = (Some(stored), None);
+            (memory.state, memory.store, memory.project) = (Some(stored), store.map(Arc::new), None);
         }
         is_fresh
     }
@@ -138,18 +157,24 @@ impl Index {
             return Ok(0);
         }
         let Loaded { project, entries, held, parsed } = self.load(memory, &listing.files, force, progress)?;
-        let mut atlas = on_workers(|| self.link(&project))??;
+        let mut stamp = [0; 16];
+        getrandom::fill(&mut stamp).map_err(Error::internal)?;
+        let previous = memory.store.as_deref();
+        let (mut atlas, store) = on_workers(|| self.link(&project, &stamp, previous))??;
         atlas.notes.extend(listing.notes.iter().cloned());
         atlas.notes.sort();
-        let state = State { entries, walk_notes: listing.notes.clone(), atlas: Arc::new(atlas) };
+        let state = State { entries, walk_notes: listing.notes.clone(), atlas: Arc::new(atlas), stamp };
         state.write(&self.folder.join("state"), &self.settings)?;
-        *memory = Memory { state: Some(state), held, project: Some(Arc::new(project)) };
+        *memory = Memory { state: Some(state), store: Some(Arc::new(store)), held, project: Some(Arc::new(project)) };
         Ok(parsed)
     }
 
     /// Runs with the index's lock held, and before the state that says it is fresh is written.
-    fn link(&self, project: &Project) -> Result<Atlas> {
-        Ok(routes::read(project))
+    fn link(&self, project: &Project, stamp: &[u8], previous: Option<&Store>) -> Result<(Atlas, Store)> {
+        let mut atlas = routes::read(project);
+        let chart = graph::link(project, &atlas);
+        atlas.notes = project.notes();
+        Ok((atlas, Store::create(&self.folder, stamp, chart, previous)?))
     }
 
     fn load(

@@ -28,6 +28,8 @@ pub(super) struct State {
     pub entries: Vec<Entry>,
     pub walk_notes: Vec<Note>,
     pub atlas: Arc<Atlas>,
+    /// Names the search store that was made with it.
+    pub stamp: [u8; 16],
 }
 
 impl State {

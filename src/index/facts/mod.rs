@@ -51,7 +51,9 @@ pub(crate) fn extract(bytes: &[u8], language: Language, settings: &Settings) -> 
     } else {
         server::extract(&parsed, &mut facts);
     }
-    facts.ui = ui::extract(&parsed, &facts.module, settings);
+    if facts.ui.units.is_empty() {
+        facts.ui = ui::extract(&parsed, &facts.module, settings);
+    }
     if parsed.timed_out() {
         facts.skipped = Some(format!("parsing it took over {} s", limits::PARSE_TIME.as_secs()));
     }

@@ -50,6 +50,10 @@ pub(crate) struct Entry {
     pub app: u32,
     pub label: PhraseId,
     pub name: Option<PhraseId>,
+    /// A field's `id`, where that is not its name.
+    pub id: Option<PhraseId>,
+    /// Whether it is text that a field or a tab beside it has as its label.
+    pub echo: bool,
     /// The key that the label was translated from.
     pub key: Option<String>,
     pub input: Option<String>,

@@ -61,6 +61,7 @@ impl Store {
         found.retain(|scored| {
             let (its_kind, its_app) = match scored.item {
                 Item::Screen(at) => (self.chart.screens[at].kind, self.chart.screens[at].app),
+                Item::Entry(at, _) if kind.is_none() && self.chart.entries[at].echo => return false,
                 Item::Entry(at, _) => (self.chart.entries[at].kind, self.chart.entries[at].app),
             };
             kind.is_none_or(|kind| kind == its_kind) && app.is_none_or(|app| app == its_app as usize)

@@ -58,7 +58,7 @@ pub(super) struct Ranker<'a> {
 }
 
 fn phrases_of(entry: &Entry) -> impl Iterator<Item = (PhraseId, f32)> {
-    let names = std::iter::once(entry.label).chain(entry.name).map(|phrase| (phrase, 1.0));
+    let names = std::iter::once(entry.label).chain(entry.name).chain(entry.id).map(|phrase| (phrase, 1.0));
     names.chain(entry.options.iter().map(|option| (*option, IN_OPTION)))
 }
 

@@ -178,16 +178,10 @@ impl<'a> Lowering<'a> {
         for part in parts {
             match self.kind(part) {
                 "jsx_attribute" => element.attributes.extend(self.attribute(part)),
-                "jsx_closing_element" | "type_arguments" | "html_character_reference" => {}
-                "jsx_text" => {
-                    let text = self.text(part).trim();
-                    if !text.is_empty() {
-                        element.children.push(if text.len() > TEXT_BYTES {
-                            Expr::Unknown
-                        } else {
-                            Expr::Text(text.into())
-                        });
-                    }
+                "jsx_closing_element" | "type_arguments" => {}
+                "jsx_text" | "html_character_reference" if self.text(part).trim().is_empty() => {}
+                "jsx_text" | "html_character_reference" => {
+                    element.children.push(Expr::Text(self.spaced_text(part).into()))
                 }
                 _ if part.start_byte() >= tag_end => element.children.push(self.expr(part)),
                 "identifier" if self.text(part).starts_with(char::is_lowercase) => {
@@ -206,8 +200,14 @@ impl<'a> Lowering<'a> {
         let name = self.text(*parts.first()?);
         let value = match parts.get(1) {
             None => Expr::Bool(true),
-            // Class lists are a third of all the text in markup, and name nothing.
-            Some(value) if self.kind(*value) == "string" && matches!(name, "className" | "class" | "d") => return None,
+            // Class lists are a third of all the text in markup, and name nothing but tabs.
+            Some(value)
+                if self.kind(*value) == "string"
+                    && matches!(name, "className" | "class" | "d")
+                    && !self.text(*value).contains("tab") =>
+            {
+                return None;
+            }
             // A backslash in an attribute is no escape.
             Some(value) if self.kind(*value) == "string" => {
                 let quoted = self.text(*value);

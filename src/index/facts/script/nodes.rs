@@ -81,6 +81,12 @@ impl<'a> Lowering<'a> {
         self.text.get(node.byte_range()).unwrap_or_default()
     }
 
+    /// The text of `node` with the space that follows it, which the grammar leaves out of JSX text.
+    pub fn spaced_text(&self, node: Node<'_>) -> &'a str {
+        let space = self.text.as_bytes().get(node.end_byte()).is_some_and(u8::is_ascii_whitespace);
+        self.text.get(node.start_byte()..node.end_byte() + usize::from(space)).unwrap_or_default()
+    }
+
     pub fn field(&self, node: Node<'a>, field: Field) -> Option<Node<'a>> {
         node.child_by_field_id(self.names.fields[field as usize])
     }

@@ -71,8 +71,14 @@ impl<'a> Lowering<'a> {
                 out.extend(self.block(node, Field::Finalizer));
             }
             "catch_clause" | "finally_clause" | "labeled_statement" => out.extend(self.block(node, Field::Body)),
+            "switch_case" => {
+                let mut inner = Vec::new();
+                self.children(node).into_iter().skip(1).for_each(|child| self.stmt(child, &mut inner));
+                let matches = Expr::Binary(Op::Equal, Box::default(), self.field_expr(node, Field::Value).into());
+                out.push(Stmt::If(matches, inner, Vec::new()));
+            }
             "for_statement" | "while_statement" | "do_statement" | "switch_statement" | "switch_body"
-            | "switch_case" | "switch_default" => {
+            | "switch_default" => {
                 let mut inner = Vec::new();
                 self.children(node).into_iter().for_each(|child| self.stmt(child, &mut inner));
                 out.push(maybe(inner));
@@ -102,7 +108,18 @@ impl<'a> Lowering<'a> {
             None => self.field(node, Field::Parameter).map(|param| self.binding(param)).into_iter().collect(),
         };
         let body = match self.field(node, Field::Body) {
-            Some(body) if self.kind(body) != "statement_block" => vec![Stmt::Return(self.expr(body))],
+            Some(body) if self.kind(body) != "statement_block" => {
+                let inner =
+                    if self.kind(body) == "parenthesized_expression" { body.named_child(0) } else { Some(body) };
+                match inner.filter(|inner| self.kind(*inner) == "assignment_expression") {
+                    Some(assignment) => {
+                        let mut body = Vec::new();
+                        self.stmt(assignment, &mut body);
+                        body
+                    }
+                    None => vec![Stmt::Return(self.expr(body))],
+                }
+            }
             _ => self.block(node, Field::Body),
         };
         let (line, end_line) = (line(node), node.end_position().row as u32 + 1);

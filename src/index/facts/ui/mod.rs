@@ -1,14 +1,174 @@
-//! What a file shows: test ids, tabs, fields and text.
+//! What one file puts on the screen: its controls, and what else it renders.
+//! Pure; knows no other file, no route and no translation.
+
+mod controls;
+mod dialect;
+mod fields;
+mod html;
+mod i18n;
+mod lower;
+mod names;
+mod node;
+mod schema;
+mod tabs;
+mod units;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use html::Hole;
+pub(crate) use i18n::constant;
+pub(crate) use names::is_key_like;
+pub(crate) use node::{Attribute, Element, Node};
+pub(crate) use schema::json_schema_fields;
+pub(super) use units::extract;
+
 use super::Settings;
-use crate::index::code::Module;
-use crate::index::syntax::Parsed;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct UiFacts {}
+/// Stands for the computed piece of a text, a test id or a link.
+pub(crate) const WILDCARD: char = '*';
 
-pub(super) fn extract(_parsed: &Parsed<'_>, _module: &Module, _settings: &Settings) -> UiFacts {
-    UiFacts {}
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct UiFacts {
+    pub units: Vec<Unit>,
+}
+
+/// A top-level declaration of a script, or a whole template. Units are the nodes of the screen graph.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Unit {
+    /// The declared name, `default` for a nameless default export, empty for the file as a whole.
+    pub name: String,
+    pub line: u32,
+    pub controls: Vec<Control>,
+    pub uses: Vec<Use>,
+    pub panels: Vec<Panel>,
+    pub links: Vec<Link>,
+    /// The tags under which templates use it without an import: selectors and global registrations.
+    pub tags: Vec<String>,
+}
+
+/// The unit of a template whose own tags, the `holes`, were read by the caller.
+pub(crate) fn from_template(text: &str, holes: Vec<Hole>, settings: &Settings) -> Unit {
+    let nodes = html::lower(text, holes, 1, &mut |_, _, _| None);
+    controls::unit(String::new(), 1, &nodes, &controls::Context::new(text, settings, [&nodes[..]]))
+}
+
+/// Text as the source gives it. Linking turns it into what the screen shows.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Text {
+    Plain(String),
+    /// A translation. `fallback` is shown when no catalogue has the key.
+    Key {
+        key: String,
+        fallback: Option<String>,
+    },
+    /// A dotted name, which may be a constant.
+    Name(String),
+    /// A dotted name whose value is a translation's key.
+    KeyName(String),
+}
+
+impl Text {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self::Plain(text.into())
+    }
+
+    pub fn key(key: impl Into<String>) -> Self {
+        Self::Key { key: key.into(), fallback: None }
+    }
+
+    pub fn as_plain(&self) -> Option<&str> {
+        match self {
+            Self::Plain(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum ControlKind {
+    TestId,
+    Tab,
+    Field,
+    /// A field that a schema or a form class declares. It yields to the input of the same name.
+    SchemaField,
+    Heading,
+    Text,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Control {
+    pub kind: ControlKind,
+    /// What code calls it: a field's name, a tab's key, the test id.
+    pub name: Option<Text>,
+    /// A field's `id`, or another name that code has for it.
+    pub id: Option<Text>,
+    /// What people read.
+    pub label: Option<Text>,
+    /// A field's type, such as `email` or `select`.
+    pub input: Option<String>,
+    pub options: Vec<Text>,
+    /// Where a tab leads, if it is selected through the URL.
+    pub href: Option<Text>,
+    pub line: u32,
+    /// The innermost of the unit's panels that holds it.
+    pub panel: Option<usize>,
+}
+
+impl Control {
+    pub fn new(kind: ControlKind, line: u32) -> Self {
+        Self {
+            kind,
+            name: None,
+            id: None,
+            label: None,
+            input: None,
+            options: Vec::new(),
+            href: None,
+            line,
+            panel: None,
+        }
+    }
+}
+
+/// Content that shows only while a tab is selected.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Panel {
+    /// The name of the tab that selects it.
+    pub key: Text,
+    /// Set for a mere condition, such as `tab === "smtp"`, which is a panel only if there is such a tab.
+    pub conditional: bool,
+    pub parent: Option<usize>,
+}
+
+/// An edge of the screen graph, not yet resolved.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Use {
+    pub target: Target,
+    pub panel: Option<usize>,
+    /// Whether it stands in a route declaration, and so is shown on that route and not here.
+    pub routed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Target {
+    /// A dotted name that code mentions.
+    Name(String),
+    /// A component's tag: imported, auto-imported, or a selector.
+    Tag(String),
+    /// A file by its import specifier: `import("./x")`, `templateUrl`.
+    Module(String),
+    /// A server template that is included here, by the name that its framework knows it by.
+    Template(String),
+    /// A server template that wraps this one.
+    Layout(String),
+}
+
+/// A link or a menu entry. It lends its label to the route that it leads to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Link {
+    /// A path, or the name of a route.
+    pub to: Text,
+    pub label: Text,
+    /// Whether it is an entry of a menu, whose labels are the names of pages.
+    pub in_menu: bool,
 }

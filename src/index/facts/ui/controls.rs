@@ -1,0 +1,272 @@
+//! Walks a unit's nodes and collects its controls, uses and links. Tabs and fields have files of their own.
+
+use std::collections::HashSet;
+
+use super::fields::Labels;
+use super::names::{self, LABELS, ends_in, holds_text, is_key_like, is_one_of, is_prose};
+use super::node::tag;
+use super::tabs::{self, Group};
+use super::{Attribute, Control, ControlKind, Element, Link, Node, Target, Text, Unit, Use, WILDCARD};
+use crate::index::facts::Settings;
+
+/// What holds for a whole file.
+pub(super) struct Context<'a> {
+    test_id_attributes: &'a [String],
+    /// The names of lists that are rendered as tabs.
+    pub tab_lists: HashSet<String>,
+    /// What stands before a tab's key in the URL, if the file keeps the selected tab there.
+    pub tab_prefix: Option<String>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new<'n>(text: &str, settings: &'a Settings, units: impl IntoIterator<Item = &'n [Node]>) -> Self {
+        Self {
+            test_id_attributes: &settings.test_id_attributes,
+            tab_lists: tabs::lists(units.into_iter().flatten()),
+            tab_prefix: tabs::url_prefix(text),
+        }
+    }
+}
+
+/// What is around the node being visited.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Around {
+    pub panel: Option<usize>,
+    /// The position of the field that wraps it.
+    pub field: Option<usize>,
+    pub in_tab_bar: bool,
+    pub in_tab: bool,
+    pub in_menu: bool,
+    pub routed: bool,
+    pub heading: bool,
+}
+
+pub(super) struct Collector<'a> {
+    pub context: &'a Context<'a>,
+    pub unit: Unit,
+    pub labels: Labels,
+    pub group: Group,
+    used: HashSet<Use>,
+}
+
+pub(super) fn unit(name: String, line: u32, nodes: &[Node], context: &Context<'_>) -> Unit {
+    let unit = Unit { name, line, ..Unit::default() };
+    let mut collector =
+        Collector { context, unit, labels: Labels::default(), group: Group::default(), used: HashSet::new() };
+    collector.children(nodes, Around::default());
+    collector.join_labels();
+    collector.unit
+}
+
+impl Collector<'_> {
+    pub fn add(&mut self, control: Control, around: Around) -> usize {
+        self.unit.controls.push(Control { panel: around.panel, ..control });
+        self.unit.controls.len() - 1
+    }
+
+    fn uses(&mut self, target: Target, around: Around) {
+        let edge = Use { target, panel: around.panel, routed: around.routed };
+        if self.used.insert(edge.clone()) {
+            self.unit.uses.push(edge);
+        }
+    }
+
+    fn shows(&mut self, text: Text, line: u32, around: Around) {
+        let text = match text {
+            Text::Plain(text) => names::tidy(&text).map(Text::Plain),
+            other => Some(other),
+        };
+        let kind = if around.heading { ControlKind::Heading } else { ControlKind::Text };
+        if text.is_some() {
+            self.add(Control { label: text, ..Control::new(kind, line) }, around);
+        }
+    }
+
+    /// Text that runs on through variables and inline formatting is one sentence.
+    fn children(&mut self, nodes: &[Node], around: Around) {
+        let is_sentence = nodes
+            .iter()
+            .any(|node| matches!(node, Node::Text(Text::Plain(text), _) if text.contains(char::is_alphabetic)));
+        let mut sentence = (String::new(), 0);
+        for node in nodes {
+            match node {
+                Node::Text(Text::Plain(text), line) => {
+                    sentence.1 = if sentence.0.trim().is_empty() { *line } else { sentence.1 };
+                    sentence.0.push_str(text);
+                }
+                Node::Element(inline) if is_sentence && is_formatting(inline) => {
+                    sentence.1 = if sentence.0.trim().is_empty() { inline.line } else { sentence.1 };
+                    sentence.0.push_str(&formatted(inline));
+                }
+                Node::Text(text, line) => {
+                    sentence.0.extend([' ', WILDCARD, ' ']);
+                    self.shows(text.clone(), *line, around);
+                }
+                Node::Use(_) => self.node(node, around),
+                _ => {
+                    self.shows(Text::Plain(std::mem::take(&mut sentence.0)), sentence.1, around);
+                    self.node(node, around);
+                }
+            }
+        }
+        self.shows(Text::Plain(sentence.0), sentence.1, around);
+    }
+
+    fn node(&mut self, node: &Node, around: Around) {
+        match node {
+            Node::Element(element) => self.element(element, around),
+            Node::Record(record) => self.record(record, None, around),
+            Node::Text(text, line) => self.shows(text.clone(), *line, around),
+            Node::Use(target) => self.uses(target.clone(), around),
+            Node::Control(control) => drop(self.add((**control).clone(), around)),
+        }
+    }
+
+    fn element(&mut self, element: &Element, mut around: Around) {
+        if is_one_of(&element.tag, "script style svg noscript") && !element.is_component() || element.tag == tag::SETS {
+            return;
+        }
+        around.routed |= ends_in(&element.tag, "route") && element.attribute("path").is_some();
+        around.heading = is_heading(element) || around.heading && !element.is_component();
+        if element.is_component() {
+            self.uses(Target::Tag(element.tag.clone()), around);
+        }
+        self.test_id(element, around);
+        around.in_menu |= names::has_word(&element.tag, "nav menu sidebar navigation navbar");
+        self.link(element, around.in_menu, || names::content(element).or_else(|| names::labelled(element, LABELS)));
+        if let Some(key) = super::i18n::of_element(element) {
+            self.shows(key, element.line, around);
+        }
+        let outer_group = self.enter_group(element, &mut around);
+        let mut inside = self.tab(element, around);
+        let waiting_labels = self.enter_field(element, &mut inside);
+        for attribute in &element.attributes {
+            // What a tab shows in its own title does not wait behind it.
+            let panel = if LABELS.contains(&&*attribute.name) { around.panel } else { inside.panel };
+            self.attribute(element, attribute, false, Around { panel, ..inside });
+        }
+        self.children(&element.children, inside);
+        self.leave_field(waiting_labels);
+        self.leave_group(outer_group);
+    }
+
+    /// `key` is what the record is stored under, if that is in a table of tabs.
+    fn record(&mut self, record: &Element, key: Option<&str>, mut around: Around) {
+        let shows_a_page = ["component", "element", "loadComponent", "loadChildren", "lazy"];
+        around.routed |=
+            record.attribute("path").is_some() && shows_a_page.iter().any(|key| record.attribute(key).is_some());
+        around.heading = false;
+        let label =
+            names::labelled(record, LABELS).or_else(|| record.text(&["name"]).filter(|name| is_label(name)).cloned());
+        self.test_id(record, around);
+        self.link(record, true, || label.clone());
+        let listed = key.is_some() || self.lists_tabs(record, around);
+        match label {
+            Some(label) if listed => around = self.listed_tab(record, key, label, around),
+            Some(label) => self.listed_field(record, label, around),
+            None if listed && key.is_none() => return self.tab_table(record, around),
+            None => {}
+        }
+        for attribute in &record.attributes {
+            self.attribute(record, attribute, true, around);
+        }
+    }
+
+    /// Tabs by key: `{ smtp: { title: "SMTP" } }`, or by label: `{ "API rules": RulesTab }`.
+    fn tab_table(&mut self, table: &Element, around: Around) {
+        for attribute in &table.attributes {
+            match &attribute.value[..] {
+                [Node::Record(record)] => self.record(record, Some(&attribute.name), around),
+                nodes if is_prose(&attribute.name) && nodes.iter().any(|node| matches!(node, Node::Use(_))) => {
+                    let inside = self.listed_tab(table, Some(&attribute.name), Text::plain(&attribute.name), around);
+                    self.attribute(table, attribute, true, inside);
+                }
+                _ => self.attribute(table, attribute, true, around),
+            }
+        }
+    }
+
+    fn attribute(&mut self, owner: &Element, attribute: &Attribute, in_record: bool, mut around: Around) {
+        let name = attribute.name.as_str();
+        let is_button = name == "value" && owner.plain(&["type"]).is_some_and(|kind| is_one_of(kind, "submit button"));
+        let is_entry = in_record
+            && name == "name"
+            && owner.attributes.iter().any(|key| is_one_of(&key.name, "icon href to path url link"));
+        let for_people = (holds_text(name) || is_button || is_entry) && owner.tag != "meta";
+        around.heading = owner.is_component()
+            && is_one_of(name, "title heading header")
+            && !ends_in(&owner.tag, "button tooltip link icon");
+        for node in &attribute.value {
+            match node {
+                Node::Text(Text::Plain(text), line) if for_people && is_key_like(text) => {
+                    self.shows(Text::Key { key: text.clone(), fallback: Some(String::new()) }, *line, around);
+                }
+                Node::Text(Text::Plain(text), _) if !(for_people && (is_prose(text) || name == "placeholder")) => {}
+                Node::Text(Text::Name(_), _) if !for_people => {}
+                // A registration has named its element already.
+                Node::Control(_) if around.field.is_some() => {}
+                _ => self.node(node, around),
+            }
+        }
+    }
+
+    fn test_id(&mut self, element: &Element, around: Around) {
+        // `data-testid` reaches the page through props such as `testId` and `dataTestId`.
+        let letters = |name: &str| {
+            name.bytes().filter(u8::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect::<Vec<_>>()
+        };
+        let is_test_id = |name: &str| {
+            self.context.test_id_attributes.iter().any(|known| {
+                known.eq_ignore_ascii_case(name)
+                    || name.bytes().any(|c| c.is_ascii_uppercase())
+                        && name.len() < known.len()
+                        && [known.as_str(), known.trim_start_matches("data-")]
+                            .iter()
+                            .any(|known| letters(known) == letters(name))
+            })
+        };
+        let attributes = element.attributes.iter().filter(|attribute| is_test_id(&attribute.name));
+        let ids: Vec<_> = attributes.flat_map(|attribute| &attribute.value).collect();
+        for id in ids {
+            if let Node::Text(id, _) = id
+                && id.as_plain().is_none_or(|id| id.contains(char::is_alphanumeric))
+            {
+                self.add(Control { name: Some(id.clone()), ..Control::new(ControlKind::TestId, element.line) }, around);
+            }
+        }
+    }
+
+    fn link(&mut self, element: &Element, in_menu: bool, label: impl FnOnce() -> Option<Text>) {
+        if let Some(to) = names::destination(element) {
+            self.unit.links.extend(label().map(|label| Link { to, label, in_menu }));
+        }
+    }
+}
+
+/// Whether the `name` of a record is for people.
+fn is_label(name: &Text) -> bool {
+    match name {
+        Text::Plain(name) => is_prose(name),
+        Text::Name(_) => false,
+        Text::Key { .. } | Text::KeyName(_) => true,
+    }
+}
+
+fn is_heading(element: &Element) -> bool {
+    is_one_of(&element.tag, "h1 h2 h3 h4 h5 h6 legend") || ends_in(&element.tag, "title heading")
+}
+
+fn is_formatting(element: &Element) -> bool {
+    let is_text = |node: &Node| matches!(node, Node::Text(Text::Plain(_) | Text::Name(_), _));
+    matches!(&*element.tag, "b" | "strong" | "em" | "i" | "u" | "code" | "kbd" | "mark" | "br" | "abbr")
+        && element.children.iter().all(is_text)
+        && element.attributes.iter().all(|attribute| attribute.name.starts_with("class"))
+}
+
+fn formatted(element: &Element) -> String {
+    let pieces = element.children.iter().map(|node| match node {
+        Node::Text(Text::Plain(text), _) => text.clone(),
+        _ => WILDCARD.to_string(),
+    });
+    if element.children.is_empty() { " ".to_owned() } else { pieces.collect() }
+}

@@ -1,0 +1,414 @@
+//! Lowers script code, JSX included, to nodes. Keeps what is rendered, shown or mentioned, and drops the logic.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use super::i18n::{self, Translators};
+use super::names::{ends_in, has_word, is_one_of};
+use super::node::{EACH, tag};
+use super::{Attribute, Control, ControlKind, Element, Node, Target, Text, WILDCARD, html, schema};
+use crate::index::code::{self, Binding, Call, Entry, Expr, Key, Module, Op, Stmt};
+
+/// Calls that give back what their argument gives.
+const TRANSPARENT: &str =
+    "computed useMemo useCallback ref reactive $derived $state by String freeze defineMessages signal";
+/// Calls whose first argument names a field of a form.
+const REGISTRATIONS: &str = "register getInputProps getFieldProps useField defineField getTextareaProps \
+    getSelectProps getCollectionProps useInputControl";
+/// How far below a record's first line one of its keys is looked for.
+const KEY_SEARCH_LINES: usize = 200;
+
+/// One file's script.
+pub(super) struct File<'a> {
+    pub text: &'a str,
+    pub module: &'a Module,
+    /// The value of each of the module's symbols.
+    pub values: &'a [Expr],
+    /// Added to the lines in code that was parsed apart from the file.
+    pub shift: u32,
+    lines: OnceCell<Vec<&'a str>>,
+    /// The object whose methods make elements, if the file has one.
+    builder: OnceCell<Option<&'a str>>,
+    translators: Translators,
+    /// Variables that hold one known text.
+    constants: HashMap<String, Text>,
+}
+
+/// Where an expression stands.
+#[derive(Clone, Copy)]
+pub(super) struct At<'a> {
+    pub line: u32,
+    /// Whether its value matters, as that of an attribute or a child does.
+    pub valued: bool,
+    /// The name that it is stored under.
+    pub owner: &'a str,
+}
+
+impl At<'_> {
+    fn aside(self) -> Self {
+        At { valued: false, owner: "", ..self }
+    }
+}
+
+/// `a.b.c`, if that is all there is to `expr`.
+pub(super) fn dotted(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Name(name) => Some(name.clone()),
+        Expr::Member(object, name) => Some(format!("{}.{name}", dotted(object)?)),
+        Expr::Index(object, key) => match &**key {
+            Expr::Text(name) => Some(format!("{}.{name}", dotted(object)?)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub(super) fn entry<'e>(record: &'e Expr, name: &str) -> Option<&'e Expr> {
+    let record = if let Expr::Marked(_, inner) = record { inner } else { record };
+    let Expr::Record(entries, _) = record else { return None };
+    entries.iter().find(|entry| matches!(&entry.key, Key::Name(key) if key == name)).map(|entry| &entry.value)
+}
+
+/// The text that `expr` builds, with a wildcard for each piece that `known` does not know.
+pub(super) fn pattern(expr: &Expr, known: &dyn Fn(&str) -> Option<String>) -> Option<String> {
+    let piece = |part| pattern(part, known).unwrap_or_else(|| WILDCARD.to_string());
+    match expr {
+        Expr::Text(text) => Some(text.clone()),
+        Expr::Name(name) => known(name),
+        Expr::Template(parts) => Some(parts.iter().map(piece).collect()),
+        Expr::Binary(Op::Add, left, right) => Some(piece(left) + &piece(right)),
+        _ => None,
+    }
+    .filter(|text| text.chars().any(|c| c != WILDCARD))
+}
+
+impl<'a> File<'a> {
+    pub fn new(text: &'a str, module: &'a Module, values: &'a [Expr]) -> Self {
+        let (translators, constants) = (Translators::of(module), HashMap::new());
+        let mut file = Self {
+            text,
+            module,
+            values,
+            shift: 0,
+            lines: OnceCell::new(),
+            builder: OnceCell::new(),
+            translators,
+            constants,
+        };
+        for (symbol, value) in module.symbols.iter().zip(values) {
+            file.declare(&Binding::Name(symbol.name.clone()), value);
+        }
+        file
+    }
+
+    pub fn value(&self, symbol: &str) -> Option<&'a Expr> {
+        self.values.get(self.module.symbol(symbol)?)
+    }
+
+    /// The first line from `start` on that holds `word`.
+    pub fn line_of(&self, word: &str, start: u32) -> u32 {
+        let lines = self.lines.get_or_init(|| self.text.lines().collect());
+        let mut below = lines.iter().skip(start.saturating_sub(1) as usize).take(KEY_SEARCH_LINES);
+        start + below.position(|line| line.contains(word)).unwrap_or(0) as u32
+    }
+
+    /// The one text that `expr` stands for.
+    pub fn text(&self, expr: &Expr) -> Option<Text> {
+        match expr {
+            Expr::Call(call) => self.translators.translate(call)?.into_iter().next(),
+            _ => pattern(expr, &|name| self.constants.get(name)?.as_plain().map(str::to_owned)).map(Text::Plain),
+        }
+    }
+
+    pub fn is_top_level(&self, path: &str) -> bool {
+        let root = path.split('.').next().unwrap_or(path);
+        self.module.import(root).is_some() || self.module.symbol(root).is_some()
+    }
+
+    fn declare(&mut self, binding: &Binding, value: &Expr) {
+        self.translators.declare(binding, value);
+        if let Binding::Name(name) = binding {
+            match self.text(value) {
+                Some(text) => self.constants.insert(name.clone(), text),
+                None => self.constants.remove(name),
+            };
+        }
+    }
+
+    pub fn nodes(&mut self, expr: &Expr, at: At<'_>) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        self.lower(expr, at, &mut nodes);
+        nodes
+    }
+
+    pub fn lower(&mut self, expr: &Expr, at: At<'_>, out: &mut Vec<Node>) {
+        match expr {
+            Expr::Text(text) if at.valued => out.push(Node::Text(Text::plain(text), at.line)),
+            Expr::Number(number) if at.valued => out.push(Node::Text(Text::Plain(number.to_string()), at.line)),
+            Expr::Template(parts) => self.joined(expr, parts.iter(), at, out),
+            Expr::Binary(Op::Add, left, right) => self.joined(expr, [&**left, right].into_iter(), at, out),
+            Expr::Name(_) | Expr::Member(..) | Expr::Index(..) => self.reference(expr, at, out),
+            Expr::List(items) => items.iter().for_each(|item| self.lower(item, at, out)),
+            Expr::Spread(inner) | Expr::Named(_, inner) | Expr::Marked(_, inner) => self.lower(inner, at, out),
+            Expr::Not(inner) => self.lower(inner, at.aside(), out),
+            Expr::Record(entries, line) => self.record(expr, entries, At { line: line + self.shift, ..at }, out),
+            Expr::Call(call) => self.call(call, At { line: call.line + self.shift, ..at }, out),
+            Expr::Binary(Op::And, condition, then) => {
+                self.branch(condition, at, out, |file, out| file.lower(then, at, out))
+            }
+            Expr::Binary(Op::Or | Op::OrIfNull, left, right) => {
+                [left, right].iter().for_each(|side| self.lower(side, at, out))
+            }
+            Expr::Binary(_, left, right) => [left, right].iter().for_each(|side| self.lower(side, at.aside(), out)),
+            Expr::Choice(parts) => {
+                self.branch(&parts[0], at, out, |file, out| file.lower(&parts[1], at, out));
+                self.lower(&parts[2], at, out);
+            }
+            Expr::Function(function) => {
+                self.statements(&function.body, At { line: function.line + self.shift, ..at }, out)
+            }
+            Expr::Class(class) => {
+                class.decorators.iter().chain(&class.bases).for_each(|expr| self.lower(expr, at.aside(), out));
+                for member in &class.members {
+                    self.lower(&member.value, At { line: class.line, valued: false, owner: key_name(member) }, out);
+                }
+            }
+            Expr::Element(element) => self.jsx(element, out),
+            Expr::Load(specifier) => out.push(Node::Use(Target::Module(specifier.clone()))),
+            _ => {}
+        }
+    }
+
+    pub fn statements(&mut self, statements: &[Stmt], at: At<'_>, out: &mut Vec<Node>) {
+        for statement in statements {
+            match statement {
+                Stmt::Let(binding, value) => {
+                    self.declare(binding, value);
+                    let owner = if let Binding::Name(name) = binding { name } else { "" };
+                    self.lower(value, At { owner, ..at.aside() }, out);
+                }
+                Stmt::Assign(target, value) => {
+                    let owner = dotted(target).unwrap_or_default();
+                    let owner = owner.trim_end_matches(".value").rsplit('.').next().unwrap_or_default();
+                    out.extend(setter(owner, value, at));
+                    self.lower(value, At { owner, ..at.aside() }, out);
+                }
+                Stmt::Do(expr) => {
+                    self.lower(expr, At { valued: at.valued && matches!(expr, Expr::Call(_)), ..at }, out)
+                }
+                Stmt::Return(expr) => self.lower(expr, at, out),
+                Stmt::Throw(expr) => self.lower(expr, at.aside(), out),
+                Stmt::If(condition, then, otherwise) => {
+                    self.branch(condition, at, out, |file, out| file.statements(then, at, out));
+                    self.statements(otherwise, at, out);
+                }
+                Stmt::For(_, items, body) => {
+                    self.lower(items, at.aside(), out);
+                    self.statements(body, at, out);
+                }
+            }
+        }
+    }
+
+    /// What is rendered only if `condition` holds.
+    fn branch(
+        &mut self,
+        condition: &Expr,
+        at: At<'_>,
+        out: &mut Vec<Node>,
+        then: impl FnOnce(&mut Self, &mut Vec<Node>),
+    ) {
+        self.lower(condition, at.aside(), out);
+        let start = out.len();
+        then(self, out);
+        let renders = out[start..].iter().any(|node| matches!(node, Node::Element(_)));
+        if let Some(key) = compared(condition).filter(|_| renders) {
+            let children = out.split_off(start);
+            out.push(Node::Element(Element::holding(tag::WHEN, children, at.line).with("value", key)));
+        }
+    }
+
+    fn joined<'e>(&mut self, whole: &Expr, parts: impl Iterator<Item = &'e Expr>, at: At<'_>, out: &mut Vec<Node>) {
+        out.extend(self.text(whole).filter(|_| at.valued).map(|text| Node::Text(text, at.line)));
+        parts.for_each(|part| self.lower(part, at.aside(), out));
+    }
+
+    fn reference(&mut self, expr: &Expr, at: At<'_>, out: &mut Vec<Node>) {
+        let Some(path) = dotted(expr) else {
+            if let Expr::Member(object, _) | Expr::Index(object, _) = expr {
+                self.lower(object, At { valued: false, ..at }, out);
+            }
+            return;
+        };
+        if self.is_top_level(&path) {
+            out.push(Node::Use(Target::Name(path.clone())));
+        }
+        if at.valued {
+            out.push(Node::Text(self.constants.get(&path).cloned().unwrap_or(Text::Name(path)), at.line));
+        }
+    }
+
+    fn attributes(&mut self, entries: &[Entry], line: u32) -> Vec<Attribute> {
+        let attribute = |entry| {
+            let name = key_name(entry);
+            Attribute { name: name.to_owned(), value: self.nodes(&entry.value, At { line, valued: true, owner: name }) }
+        };
+        entries.iter().map(attribute).collect()
+    }
+
+    fn record(&mut self, record: &Expr, entries: &[Entry], at: At<'_>, out: &mut Vec<Node>) {
+        if entry(record, "defaultMessage").is_some() {
+            // A table of messages shows nothing; each is shown where it is used.
+            return out.extend(i18n::message(record).filter(|_| !at.valued).map(|text| Node::Text(text, at.line)));
+        }
+        if let Some(fields) = schema::json_schema_fields(record, &|word, line| self.line_of(word, line)) {
+            return out.extend(fields.into_iter().map(|field| Node::Control(Box::new(field))));
+        }
+        let attributes = self.attributes(entries, at.line);
+        out.push(Node::Record(Element { attributes, ..Element::new(at.owner, at.line) }));
+    }
+
+    fn jsx(&mut self, jsx: &code::Element, out: &mut Vec<Node>) {
+        let name = if let Expr::Text(name) = &jsx.tag { Some(name.clone()) } else { dotted(&jsx.tag) };
+        let line = jsx.line + self.shift;
+        let mut element = Element::new(name.as_deref().unwrap_or(tag::GROUP), line);
+        element.attributes = self.attributes(&jsx.attributes, line);
+        for child in &jsx.children {
+            match child {
+                Expr::Text(text) => element.children.push(Node::Text(Text::Plain(html::unescape(text)), line)),
+                _ => self.child(child, line, &mut element.children),
+            }
+        }
+        out.push(Node::Element(element));
+    }
+
+    /// Lowers `expr` as content. Of several texts that it may give, each is shown on its own.
+    pub fn child(&mut self, expr: &Expr, line: u32, out: &mut Vec<Node>) {
+        let nodes = self.nodes(expr, At { line, valued: true, owner: "" });
+        let apart = !matches!(expr, Expr::Text(_) | Expr::Template(_));
+        out.extend(nodes.into_iter().map(|node| match node {
+            Node::Text(Text::Plain(_), _) if apart => Node::Element(Element::holding(tag::GROUP, vec![node], line)),
+            node => node,
+        }));
+    }
+
+    fn call(&mut self, call: &Call, at: At<'_>, out: &mut Vec<Node>) {
+        let name = call.callee.last_name().unwrap_or_default();
+        if let Some(element) = self.hyperscript(call, at.line) {
+            return out.push(Node::Element(element));
+        }
+        if let Some(texts) = self.translators.translate(call) {
+            out.extend(texts.into_iter().map(|text| Node::Text(text, at.line)));
+            let values = call.args.iter().skip(1).flat_map(|values| self.nodes(values, at.aside())).collect();
+            return out.push(Node::Element(Element::holding(tag::GROUP, values, at.line)));
+        }
+        if let Some((fields, elsewhere)) = schema::fields(self, call) {
+            out.extend(fields.into_iter().map(|field| Node::Control(Box::new(field))));
+            return elsewhere.into_iter().for_each(|part| self.lower(part, at.aside(), out));
+        }
+        self.callee(&call.callee, at, out);
+        match (&call.callee, &call.args[..]) {
+            (Expr::Member(list, _), [each @ Expr::Function(_)]) if name == "map" => {
+                let element = Element::holding(tag::GROUP, self.nodes(each, At { valued: false, ..at }), at.line);
+                return out.push(Node::Element(element.with(EACH, Text::Name(dotted(list).unwrap_or_default()))));
+            }
+            (_, [field, ..]) if is_one_of(name, REGISTRATIONS) => out.extend(registration(field, at.line)),
+            (callee, [text, ..]) if is_notice(callee) && matches!(text, Expr::Text(_) | Expr::Template(_)) => {
+                let mut notice = Element::new(tag::GROUP, at.line);
+                self.child(text, at.line, &mut notice.children);
+                out.push(Node::Element(notice));
+            }
+            (_, [value]) => out.extend(setter(name, value, at)),
+            _ => {}
+        }
+        let receiver = if let Expr::Member(list, _) = &call.callee { list.last_name() } else { None };
+        let owner = receiver.filter(|_| name == "push").unwrap_or(at.owner);
+        let inner = if is_one_of(name, TRANSPARENT) { at } else { At { owner, ..at.aside() } };
+        call.args.iter().for_each(|argument| self.lower(argument, inner, out));
+    }
+
+    fn callee(&mut self, callee: &Expr, at: At<'_>, out: &mut Vec<Node>) {
+        self.lower(callee, At { valued: false, ..at }, out);
+        // Without modules, code meets in a global object: `app.modals.openSettings()`.
+        if let Some(path) = dotted(callee).filter(|path| path.matches('.').count() >= 2 && !path.starts_with("this."))
+            && !self.is_top_level(&path)
+        {
+            out.push(Node::Use(Target::Name(path.trim_start_matches("window.").to_owned())));
+        }
+    }
+
+    /// Markup that is built by calls: `h("div", props, …)`, or `tags.div(props, …)`.
+    fn hyperscript(&mut self, call: &Call, line: u32) -> Option<Element> {
+        let (name, rest) = match (&call.callee, &call.args[..]) {
+            (callee, [first, rest @ ..])
+                if matches!(callee.last_name()?, "h" | "createElement" | "m") && !rest.is_empty() =>
+            {
+                (if let Expr::Text(name) = first { name.clone() } else { dotted(first)? }, rest)
+            }
+            (Expr::Member(tags, name), rest) if matches!(&**tags, Expr::Name(tags) if tags.len() <= 4 && self.builds_tags(tags)) => {
+                (name.clone(), rest)
+            }
+            _ => return None,
+        };
+        let mut element = Element::new(name, line);
+        for argument in rest {
+            match argument {
+                Expr::Record(entries, _) => element.attributes.extend(self.attributes(entries, line)),
+                child => self.child(child, line, &mut element.children),
+            }
+        }
+        Some(element)
+    }
+
+    fn builds_tags(&self, object: &str) -> bool {
+        let builder = self.builder.get_or_init(|| {
+            let before = &self.text[..self.text.find(".div(")?];
+            before.rsplit(|c: char| !c.is_alphanumeric()).next()
+        });
+        *builder == Some(object)
+    }
+}
+
+fn key_name(entry: &Entry) -> &str {
+    if let Key::Name(name) = &entry.key { name } else { "" }
+}
+
+/// A literal or a constant, as a tab's key is.
+fn literal(expr: &Expr) -> Option<Text> {
+    match expr {
+        Expr::Text(text) => Some(Text::plain(text)),
+        Expr::Number(number) => Some(Text::Plain(number.to_string())),
+        _ => dotted(expr).filter(|path| path.starts_with(char::is_uppercase)).map(Text::Name),
+    }
+}
+
+/// `"smtp"` of `tab === "smtp"`.
+pub(super) fn compared(condition: &Expr) -> Option<Text> {
+    match condition {
+        Expr::Binary(Op::Equal, left, right) => literal(right).or_else(|| literal(left)),
+        Expr::Binary(Op::And, left, right) => compared(left).or_else(|| compared(right)),
+        _ => None,
+    }
+}
+
+/// `setTab("smtp")` or `tab = "smtp"` in a handler.
+fn setter(name: &str, value: &Expr, at: At<'_>) -> Option<Node> {
+    let value = literal(value).filter(|_| at.valued && ends_in(at.owner, "click onclick press"))?;
+    Some(Node::Element(Element::new(tag::SETS, at.line).with("name", Text::plain(name)).with("value", value)))
+}
+
+fn registration(field: &Expr, line: u32) -> Option<Node> {
+    let name = match field {
+        Expr::Text(name) if !name.contains('/') => name,
+        Expr::Member(fields, name) if has_word(fields.last_name()?, "fields fieldset") => name,
+        _ => return None,
+    };
+    Some(Node::Control(Box::new(Control {
+        name: Some(Text::plain(name)),
+        ..Control::new(ControlKind::SchemaField, line)
+    })))
+}
+
+fn is_notice(callee: &Expr) -> bool {
+    dotted(callee).is_some_and(|path| has_word(&path, "toast toasts toastr snackbar confirm alert notify"))
+}

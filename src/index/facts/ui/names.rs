@@ -1,0 +1,98 @@
+//! What the names of tags and attributes say about them. Component libraries differ in their prefixes and
+//! agree in their last words, so `TabsTrigger`, `Tabs.Trigger` and `nb-tab` need no list of libraries.
+
+use super::{Element, Node, Text, WILDCARD};
+
+/// The last word of a name in any spelling, and the rest before it.
+pub(super) fn split_last(name: &str) -> (&str, &str) {
+    let name = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+    let bytes = name.as_bytes();
+    let starts = |at: &usize| {
+        let (before, here) = (bytes[at - 1], bytes[*at]);
+        let after_capitals = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        !before.is_ascii_alphabetic() || here.is_ascii_uppercase() && (before.is_ascii_lowercase() || after_capitals)
+    };
+    name.split_at((1..bytes.len()).rev().find(starts).unwrap_or(0))
+}
+
+/// Whether `word` is among the space-separated `words`, in any case.
+pub(super) fn is_one_of(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn ends_in(name: &str, words: &str) -> bool {
+    is_one_of(split_last(name).1, words)
+}
+
+pub(super) fn has_word(name: &str, words: &str) -> bool {
+    let (rest, last) = split_last(name);
+    !last.is_empty() && (is_one_of(last, words) || has_word(rest, words))
+}
+
+/// Whether an attribute or key of this name holds text for people.
+pub(super) fn holds_text(name: &str) -> bool {
+    const WORDS: &str = "label title text description placeholder heading header caption tooltip subtitle message \
+        hint help alt desc content children display legend summary subheader headline question";
+    let (rest, last) = split_last(name);
+    is_one_of(last, WORDS) || last.eq_ignore_ascii_case("key") && ends_in(rest, WORDS) || name == "displayName"
+}
+
+/// Attributes that name the element which bears them.
+pub(super) const LABELS: &[&str] =
+    &["label", "labelKey", "labelText", "title", "titleKey", "tabTitle", "header", "heading", "display", "text"];
+
+/// Whether `text` could be a translation's key, such as `settings.title`.
+pub(crate) fn is_key_like(text: &str) -> bool {
+    text.trim_end_matches(['.', ':']).contains(['.', '_', ':'])
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | ':' | '-'))
+}
+
+/// Whether a string in code reads like text for people, and not like an option or a list of classes.
+pub(super) fn is_prose(text: &str) -> bool {
+    text.chars().find(|c| c.is_alphabetic()).is_some_and(|c| !c.is_ascii_lowercase())
+        && !text.starts_with(['#', '<', '/'])
+}
+
+/// `text` with single spaces, if it has any words.
+pub(super) fn tidy(text: &str) -> Option<String> {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = text.trim_matches([WILDCARD, ' ']);
+    text.contains(char::is_alphabetic).then(|| text.to_owned())
+}
+
+/// The first text that `element` shows between its tags.
+pub(super) fn content(element: &Element) -> Option<Text> {
+    fn first(nodes: &[Node], named: bool) -> Option<Text> {
+        nodes.iter().find_map(|node| match node {
+            Node::Text(Text::Plain(text), _) => tidy(text).map(Text::Plain),
+            Node::Text(Text::Name(_), _) if !named => None,
+            Node::Text(text, _) => Some(text.clone()),
+            Node::Element(inner) if !has_word(&inner.tag, "icon svg option badge") => first(&inner.children, named),
+            _ => None,
+        })
+    }
+    let written = || element.text(&["children", "textContent"]).cloned();
+    first(&element.children, false).or_else(written).or_else(|| first(&element.children, true))
+}
+
+/// The text in the first of `attributes` that has some, also where it is wrapped in markup.
+pub(super) fn labelled(element: &Element, attributes: &[&str]) -> Option<Text> {
+    attributes.iter().filter_map(|name| element.attribute(name)).find_map(|attribute| {
+        let wrapped = attribute.value.iter().find_map(|node| match node {
+            Node::Element(inner) => content(inner),
+            _ => None,
+        });
+        attribute.text().filter(|text| text.as_plain() != Some("")).cloned().or(wrapped)
+    })
+}
+
+/// Where a link or a menu entry leads.
+pub(super) fn destination(element: &Element) -> Option<Text> {
+    let attribute =
+        ["to", "href", "routerLink", "url", "link", "path", "route"].iter().find_map(|name| element.attribute(name))?;
+    let described = attribute.value.iter().find_map(|node| match node {
+        Node::Record(location) => location.text(&["path", "pathname", "name"]),
+        _ => None,
+    });
+    attribute.text().or(described).cloned()
+}

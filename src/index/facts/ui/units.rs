@@ -1,0 +1,136 @@
+//! Divides a file into units: one for each top-level declaration of a script, one for a whole component file.
+
+use super::controls::{self, Context};
+use super::dialect::{self, Dialect};
+use super::lower::{At, File, dotted, entry};
+use super::{Node, Target, Text, UiFacts, Unit};
+use crate::index::code::{Expr, Module, Stmt};
+use crate::index::facts::Settings;
+use crate::index::syntax::{Language, Parsed};
+
+/// A unit before its controls are collected.
+#[derive(Default)]
+struct Draft {
+    name: String,
+    line: u32,
+    nodes: Vec<Node>,
+    tags: Vec<String>,
+}
+
+pub(crate) fn extract(parsed: &Parsed<'_>, module: &Module, settings: &Settings) -> UiFacts {
+    let text = parsed.text;
+    let dialect = match parsed.language {
+        Language::Vue => Some(Dialect::Mustache),
+        Language::Svelte | Language::Astro => Some(Dialect::Braces),
+        // With tags of that kind it is a server's template, and read as one.
+        Language::Html if !text.contains("{%") => Some(Dialect::Mustache),
+        language if language.has_script() => None,
+        _ => return UiFacts::default(),
+    };
+    let values: Vec<Expr> = module.symbols.iter().map(|symbol| symbol.value.decode()).collect();
+    let mut file = File::new(text, module, &values);
+    let mut drafts = script(&mut file);
+    if let Some(dialect) = dialect {
+        let frontmatter = text.trim_start().starts_with("---").then(|| text.find("\n---")).flatten();
+        let mut nodes = dialect::lower(&mut file, dialect, text, frontmatter.map_or(0, |end| end + 4), 1);
+        nodes.extend(drafts.into_iter().flat_map(|draft| draft.nodes));
+        drafts = vec![Draft { line: 1, nodes, ..Draft::default() }];
+    }
+    let context = Context::new(text, settings, drafts.iter().map(|draft| &draft.nodes[..]));
+    let unit = |draft: Draft| {
+        let mut unit = Unit { tags: draft.tags, ..controls::unit(draft.name, draft.line, &draft.nodes, &context) };
+        drop_variables(&mut unit, &file);
+        unit
+    };
+    let has_facts = |unit: &Unit| {
+        !(unit.controls.is_empty() && unit.uses.is_empty() && unit.links.is_empty() && unit.tags.is_empty())
+    };
+    UiFacts { units: drafts.into_iter().map(unit).filter(has_facts).collect() }
+}
+
+fn script(file: &mut File<'_>) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for (symbol, value) in file.module.symbols.iter().zip(file.values) {
+        let mut draft = Draft { name: symbol.name.clone(), line: symbol.line, ..Draft::default() };
+        file.lower(value, At { line: symbol.line, valued: false, owner: &symbol.name }, &mut draft.nodes);
+        component_options(file, value, &mut draft);
+        drafts.push(draft);
+    }
+    let mut rest = Draft { line: 1, ..Draft::default() };
+    for statement in file.module.body.decode() {
+        let mut nodes = Vec::new();
+        file.statements(std::slice::from_ref(&statement), At { line: 1, valued: false, owner: "" }, &mut nodes);
+        match &statement {
+            // `Page.getLayout = …` is part of `Page`; `window.app.openHelp = …` is known everywhere by that name.
+            Stmt::Assign(target, _) => {
+                match (target.root_name().and_then(|name| file.module.symbol(name)), dotted(target)) {
+                    (Some(symbol), _) => drafts[symbol].nodes.extend(nodes),
+                    (None, Some(name)) => {
+                        let name = name.trim_start_matches("window.").to_owned();
+                        drafts.push(Draft { tags: vec![name.clone()], name, line: 1, nodes });
+                    }
+                    _ => rest.nodes.extend(nodes),
+                }
+            }
+            _ => {
+                statement.visit(&mut |expr| drafts.extend(registration(file, expr)));
+                rest.nodes.extend(nodes);
+            }
+        }
+    }
+    drafts.push(rest);
+    drafts
+}
+
+/// `app.component("name", Component)` or `customElements.define("name", Class)`.
+fn registration(file: &mut File<'_>, expr: &Expr) -> Option<Draft> {
+    let Expr::Call(call) = expr else { return None };
+    let ("component" | "define", [Expr::Text(tag), component]) = (call.callee.last_name()?, &call.args[..]) else {
+        return None;
+    };
+    let nodes = file.nodes(component, At { line: call.line, valued: false, owner: "" });
+    Some(Draft { name: format!("<{tag}>"), line: call.line, nodes, tags: vec![tag.clone()] })
+}
+
+/// The selector and template of Angular's `@Component({…})`, and a template given as text to Vue.
+fn component_options(file: &mut File<'_>, value: &Expr, draft: &mut Draft) {
+    let candidates = if let Expr::Class(class) = value { &class.decorators[..] } else { std::slice::from_ref(value) };
+    for candidate in candidates {
+        let Some(options) = (if let Expr::Call(call) = candidate { call.args.first() } else { Some(candidate) }) else {
+            continue;
+        };
+        let text = |name| entry(options, name).and_then(|value| file.text(value)?.as_plain().map(str::to_owned));
+        let (selector, url) = (text("selector"), text("templateUrl"));
+        draft.tags.extend(selector.iter().flat_map(|list| list.split(',')).map(|tag| tag.trim().to_owned()));
+        let relative = |url: String| if url.starts_with('.') { url } else { format!("./{url}") };
+        draft.nodes.extend(url.map(|url| Node::Use(Target::Module(relative(url)))));
+        if let (Some(_), Expr::Record(_, line)) = (entry(options, "template"), options) {
+            let line = file.line_of("template:", *line);
+            let template = quoted_from(file.text, line).filter(|template| template.contains('<'));
+            draft
+                .nodes
+                .extend(template.into_iter().flat_map(|text| dialect::lower(file, Dialect::Mustache, text, 0, line)));
+        }
+    }
+}
+
+/// The string after `template:` on `line`. It is read from the source, since lowering keeps no long strings.
+fn quoted_from(text: &str, line: u32) -> Option<&str> {
+    let start: usize = text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum();
+    let rest = text[start..].split_once("template:")?.1.trim_start();
+    let quote = rest.chars().next().filter(|quote| matches!(quote, '`' | '"' | '\''))?;
+    rest[1..].split(quote).next()
+}
+
+/// Only a name from the top level of the file can be a constant. The others are known when the page runs.
+fn drop_variables(unit: &mut Unit, file: &File<'_>) {
+    let is_variable = |text: &Text| matches!(text, Text::Name(path) if !file.is_top_level(path));
+    for control in &mut unit.controls {
+        for text in [&mut control.name, &mut control.id, &mut control.label, &mut control.href] {
+            text.take_if(|text| is_variable(text));
+        }
+        control.options.retain(|option| !is_variable(option));
+    }
+    unit.controls.retain(|control| control.name.is_some() || control.label.is_some());
+    unit.links.retain(|link| !is_variable(&link.to) && !is_variable(&link.label));
+}

@@ -1,0 +1,293 @@
+//! Puts routes, controls and their places together into a [`Chart`].
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexSet;
+use url::Url;
+
+use super::edges::{Graph, NodeId};
+use super::labels::{self, Destinations, Names};
+use super::reach::Visit;
+use super::shown::{self, Shown, ShownControl};
+use super::tags::shared_folders;
+use crate::index::facts::ui::ControlKind;
+use crate::index::model::{Atlas, Route, RouteKind};
+use crate::index::paths;
+use crate::index::search::chart::{Chart, Entry, PhraseId, Place, Screen, Source, Tab};
+use crate::index::search::{Kind, TabSelect};
+
+/// A route that renders a node: the route's position, and the position of the visit in its walk.
+type Sighting = (usize, usize);
+
+struct Builder<'a, 'p> {
+    graph: &'a Graph<'p>,
+    atlas: &'a Atlas,
+    shown: &'a [Shown],
+    reached: &'a [Vec<Visit>],
+    destinations: &'a Destinations,
+    /// For each route, its screen, its app, and the first route that has the same page.
+    screen_of: Vec<u32>,
+    app_of: Vec<u32>,
+    page_of: Vec<usize>,
+    phrases: IndexSet<String>,
+    files: IndexSet<&'a str>,
+    places: IndexSet<Vec<Place>>,
+    tab_paths: IndexSet<Vec<Tab>>,
+    entries: Vec<Entry>,
+    /// The fields that only a schema declares, kept until all inputs are known.
+    declared: Vec<Entry>,
+}
+
+pub(super) fn chart(graph: &Graph<'_>, atlas: &Atlas, shown: &[Shown], reached: &[Vec<Visit>]) -> Chart {
+    let destinations = Destinations::new(atlas);
+    let mut pages = HashMap::new();
+    let mut builder = Builder {
+        graph,
+        atlas,
+        shown,
+        reached,
+        destinations: &destinations,
+        screen_of: Vec::new(),
+        app_of: atlas
+            .routes
+            .iter()
+            .map(|route| atlas.apps.iter().position(|app| app.root == route.app).unwrap_or(0) as u32)
+            .collect(),
+        page_of: atlas
+            .routes
+            .iter()
+            .enumerate()
+            .map(|(at, route)| *pages.entry(&route.renders).or_insert(at))
+            .collect(),
+        phrases: IndexSet::new(),
+        files: IndexSet::new(),
+        places: IndexSet::new(),
+        tab_paths: IndexSet::from([Vec::new()]),
+        entries: Vec::new(),
+        declared: Vec::new(),
+    };
+    let mut screens = Vec::new();
+    for (at, names) in labels::names(graph, atlas, shown, reached, &destinations).into_iter().enumerate() {
+        builder.screen_of.push(screens.len() as u32);
+        screens.extend(builder.screen(at, names));
+    }
+    let mut sightings: Vec<Vec<Sighting>> = vec![Vec::new(); graph.nodes.len()];
+    for (route, visits) in reached.iter().enumerate() {
+        for (at, visit) in visits.iter().enumerate().filter(|(_, visit)| !shown[visit.node].controls.is_empty()) {
+            sightings[visit.node].push((route, at));
+        }
+    }
+    for (node, sightings) in sightings.into_iter().enumerate().filter(|(node, _)| !shown[*node].controls.is_empty()) {
+        builder.node(node, sightings);
+    }
+    builder.merge_declared();
+    Chart {
+        phrases: builder.phrases.into_iter().collect(),
+        apps: atlas.apps.iter().map(|app| app.root.clone()).collect(),
+        files: builder.files.into_iter().map(str::to_owned).collect(),
+        screens,
+        entries: builder.entries,
+        places: builder.places.into_iter().collect(),
+        tab_paths: builder.tab_paths.into_iter().collect(),
+    }
+}
+
+/// Whether the file at `path` is a test, a story or a mock, whose text no page shows.
+fn is_test(path: &str) -> bool {
+    const WORDS: [&str; 10] =
+        ["test", "tests", "spec", "stories", "__tests__", "__mocks__", "e2e", "cypress", "mocks", "fixtures"];
+    path.split(['/', '.']).any(|part| WORDS.contains(&part))
+}
+
+/// The deep link to `route` without its origin, if it needs no parameter.
+fn link(atlas: &Atlas, route: &Route) -> Option<String> {
+    let (path, query) = crate::index::pattern::split_query(&route.pattern);
+    let is_parameter = |segment: &&str| segment.contains([':', '*']);
+    let needed: Vec<_> = path.split('/').filter(|segment| !(is_parameter(segment) && segment.ends_with('?'))).collect();
+    if needed.iter().any(is_parameter) || query.is_some_and(|query| query.contains("=:")) {
+        return None;
+    }
+    let path =
+        crate::index::pattern::tidy(&needed.join("/")) + &query.map(|query| format!("?{query}")).unwrap_or_default();
+    let url = atlas.app(&route.app)?.url(&Url::parse("http://localhost").ok()?, route, &path);
+    Some(url[url::Position::BeforePath..].to_owned())
+}
+
+impl<'a> Builder<'a, '_> {
+    fn phrase(&mut self, text: &str) -> PhraseId {
+        self.phrases.get_index_of(text).unwrap_or_else(|| self.phrases.insert_full(text.to_owned()).0) as PhraseId
+    }
+
+    fn source(&mut self, file: &'a str, line: u32) -> Source {
+        Source { file: self.files.insert_full(file).0 as u32, line }
+    }
+
+    fn tab_path<'t>(&mut self, tabs: impl IntoIterator<Item = &'t shown::Tab>) -> u32 {
+        let tabs: Vec<_> =
+            tabs.into_iter().map(|tab| Tab { label: self.phrase(&tab.label), select: tab.select.clone() }).collect();
+        if tabs.is_empty() { 0 } else { self.tab_paths.insert_full(tabs).0 as u32 }
+    }
+
+    fn screen(&mut self, at: usize, names: Names) -> Option<Screen> {
+        let route = &self.atlas.routes[at];
+        let (kind, method) = match &route.kind {
+            RouteKind::Page => (Kind::Route, None),
+            RouteKind::Endpoint { method } => (Kind::Endpoint, Some(method.clone())),
+            RouteKind::Redirect { .. } => return None,
+        };
+        let mut segments = labels::fixed_segments(&route.pattern);
+        if route.pattern == "/" {
+            segments.push("home");
+        }
+        Some(Screen {
+            kind,
+            app: self.app_of[at],
+            pattern: route.pattern.clone(),
+            path: self.phrase(&segments.join(" ")),
+            leaf: self.phrase(segments.last().unwrap_or(&"")),
+            label: names.label.map(|label| self.phrase(&label)),
+            aliases: names.aliases.into_iter().map(|(name, trust)| (self.phrase(&name), trust)).collect(),
+            meta: route.meta.clone(),
+            method,
+            link: link(self.atlas, route),
+            source: self.source(&route.source.file, route.source.line),
+        })
+    }
+
+    /// Adds the controls of `node`, once for each app that renders it.
+    fn node(&mut self, node: NodeId, mut sightings: Vec<Sighting>) {
+        let path = self.graph.project.path(self.graph.nodes[node].file);
+        let (atlas, reached, app_of) = (self.atlas, self.reached, &self.app_of);
+        sightings.sort_by_cached_key(|(route, at)| {
+            let (visit, Route { pattern, source, .. }) = (reached[*route][*at], &atlas.routes[*route]);
+            let nearness = std::cmp::Reverse(shared_folders(path, &source.file));
+            (
+                app_of[*route],
+                visit.in_layout,
+                visit.distance,
+                nearness,
+                pattern.matches([':', '*']).count(),
+                pattern.len(),
+            )
+        });
+        let mut by_app: Vec<(u32, &[Sighting])> =
+            sightings.chunk_by(|a, b| app_of[a.0] == app_of[b.0]).map(|chunk| (app_of[chunk[0].0], chunk)).collect();
+        if by_app.is_empty() {
+            let holds = |app: &crate::index::App| paths::below(app.folder(), path).is_some_and(|rest| !is_test(rest));
+            by_app.extend(atlas.apps.iter().rposition(holds).map(|app| (app as u32, &[][..])));
+        }
+        let controls = &self.shown[node].controls;
+        let is_control = |control: &&ShownControl| matches!(control.kind, ControlKind::Tab | ControlKind::Field);
+        let labels: HashSet<&str> = controls.iter().filter(is_control).map(|control| &*control.label).collect();
+        for (app, sightings) in by_app {
+            let places = self.places_of(sightings);
+            let usual = self.places.insert_full(places).0 as u32;
+            for control in controls {
+                let mut entry = self.entry(control, path, app, usual);
+                entry.echo = entry.kind == Kind::Text && labels.contains(&*control.label);
+                let declared = control.kind == ControlKind::SchemaField;
+                if declared { &mut self.declared } else { &mut self.entries }.push(entry);
+            }
+        }
+    }
+
+    /// `sightings` are in order, nearest first.
+    fn places_of(&mut self, sightings: &[Sighting]) -> Vec<Place> {
+        let reached = self.reached;
+        let visit = |(route, at): &Sighting| reached[*route][*at];
+        let mut pages = HashSet::new();
+        let total = sightings.iter().map(|(route, _)| self.page_of[*route]).collect::<HashSet<_>>().len() as f32;
+        let mut places = Vec::new();
+        for equals in sightings
+            .chunk_by(|a, b| (visit(a).in_layout, visit(a).distance) == (visit(b).in_layout, visit(b).distance))
+        {
+            pages.extend(equals.iter().map(|(route, _)| self.page_of[*route]));
+            // Pages that are as near count for more than those that are further off.
+            let rivals = 0.6 * (pages.len() as f32).ln() + 0.4 * total.ln();
+            let Visit { in_layout, distance, .. } = visit(&equals[0]);
+            let share = if in_layout { 55.0 } else { 100.0 } / (1.0 + 0.03 * distance as f32) / (1.0 + 0.45 * rivals);
+            for sighting in equals {
+                let tabs = self.tabs_before(*sighting);
+                places.push(Place { screen: self.screen_of[sighting.0], tabs, share: share as u8 });
+            }
+        }
+        places
+    }
+
+    /// The tabs that were passed on the way to a node.
+    fn tabs_before(&mut self, (route, at): Sighting) -> u32 {
+        let (visits, shown) = (&self.reached[route], self.shown);
+        let steps = std::iter::successors(visits[at].behind, |(visit, _)| visits[*visit].behind);
+        let panels: Vec<_> = steps.map(|(visit, panel)| &shown[visits[visit].node].panels[panel]).collect();
+        self.tab_path(panels.into_iter().rev().flatten())
+    }
+
+    fn entry(&mut self, control: &ShownControl, path: &'a str, app: u32, places: u32) -> Entry {
+        Entry {
+            kind: match control.kind {
+                ControlKind::TestId => Kind::TestId,
+                ControlKind::Tab => Kind::Tab,
+                ControlKind::Field | ControlKind::SchemaField => Kind::Field,
+                ControlKind::Heading | ControlKind::Text => Kind::Text,
+            },
+            heading: control.kind == ControlKind::Heading,
+            echo: false,
+            app,
+            label: self.phrase(&control.label),
+            name: control.name.as_ref().map(|name| self.phrase(name)),
+            id: control.id.as_ref().map(|id| self.phrase(id)),
+            key: control.key.clone(),
+            input: control.input.clone(),
+            options: control.options.iter().map(|option| self.phrase(option)).collect(),
+            source: self.source(path, control.line),
+            places: self.own_page_first(control, places),
+            tabs: self.tab_path(&control.tabs),
+        }
+    }
+
+    /// A tab that is a link is on several pages, and belongs to the one that it leads to.
+    fn own_page_first(&mut self, control: &ShownControl, places: u32) -> u32 {
+        let (ControlKind::Tab, Some(TabSelect::Path(to))) = (control.kind, control.tabs.last().map(|tab| &tab.select))
+        else {
+            return places;
+        };
+        let mut reordered = self.places[places as usize].clone();
+        let leads_to =
+            |place: &Place| self.destinations.of(to).iter().any(|route| self.screen_of[*route] == place.screen);
+        reordered.sort_by_key(|place| !leads_to(place));
+        self.places.insert_full(reordered).0 as u32
+    }
+
+    /// A schema's field and the input of the same name on the same page are one control, found at the input.
+    fn merge_declared(&mut self) {
+        let screens = |entry: &Entry| self.places[entry.places as usize].iter().map(|place| Ok(place.screen));
+        let spots = |entry: &Entry| {
+            [Err(entry.source.file)].into_iter().chain(screens(entry)).collect::<Vec<Result<u32, u32>>>()
+        };
+        let mut inputs = HashMap::new();
+        for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Field) {
+            for spot in spots(entry) {
+                inputs.extend(entry.name.into_iter().chain(entry.id).map(|name| ((name, spot), at)));
+            }
+        }
+        self.declared.sort_by_key(|entry| self.places[entry.places as usize].is_empty());
+        for declared in std::mem::take(&mut self.declared) {
+            let Some(name) = declared.name else { continue };
+            let own_spots = spots(&declared);
+            let at =
+                own_spots.iter().find_map(|spot| inputs.get(&(name, *spot)).copied()).unwrap_or(self.entries.len());
+            inputs.extend(own_spots.into_iter().map(|spot| ((name, spot), at)));
+            let Some(input) = self.entries.get_mut(at) else {
+                self.entries.push(declared);
+                continue;
+            };
+            if input.name == Some(input.label) {
+                input.label = declared.label;
+            }
+            if input.options.is_empty() {
+                input.options = declared.options;
+            }
+            input.input = input.input.take().or(declared.input);
+        }
+    }
+}

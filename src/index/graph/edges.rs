@@ -1,0 +1,221 @@
+//! The nodes of the screen graph and the edges between them. A node is a top-level symbol, or a file as a whole.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use parking_lot::RwLock;
+use rayon::prelude::*;
+
+use super::tags::{Tags, spelling};
+use crate::index::code::{DEFAULT, Imported};
+use crate::index::facts::ui::{self, Unit};
+use crate::index::model::Part;
+use crate::index::paths;
+use crate::index::project::{FileId, Project};
+use crate::index::resolve::Target;
+use crate::index::syntax::Language;
+
+pub(super) type NodeId = usize;
+
+#[derive(Clone, Copy)]
+pub(super) struct Node<'p> {
+    pub file: FileId,
+    pub unit: Option<&'p Unit>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum How {
+    /// It is rendered here.
+    Renders,
+    /// It is called, loaded or passed on, and so may be rendered here.
+    Mentions,
+    /// It is drawn around this.
+    Wraps,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Edge {
+    pub to: NodeId,
+    /// The panel of the using unit that it stands in.
+    pub panel: Option<usize>,
+    pub how: How,
+}
+
+pub(super) struct Graph<'p> {
+    pub project: &'p Project,
+    pub nodes: Vec<Node<'p>>,
+    pub edges: Vec<Vec<Edge>>,
+    /// Where each file's nodes start: the file as a whole, its symbols, then units that are no symbol.
+    starts: Vec<NodeId>,
+    tags: Tags,
+    /// A name that passes through a barrel is searched in every file that the barrel lists, so answers are kept.
+    exports: RwLock<HashMap<(FileId, String), Option<Target<'p>>>>,
+}
+
+/// Whether all of a file in `language` is one component.
+fn is_one_piece(language: Language) -> bool {
+    matches!(language, Language::Vue | Language::Svelte | Language::Astro)
+}
+
+impl<'p> Graph<'p> {
+    pub fn new(project: &'p Project) -> Self {
+        let (mut nodes, mut starts, mut tags) = (Vec::new(), Vec::new(), Tags::default());
+        for file in project.files() {
+            let (start, module) = (nodes.len(), project.module(file));
+            starts.push(start);
+            nodes.resize(start + 1 + module.symbols.len(), Node { file, unit: None });
+            tags.imply(project, file, start);
+            for unit in &project.facts(file).ui.units {
+                let own =
+                    if unit.name.is_empty() { Some(start) } else { module.symbol(&unit.name).map(|at| start + 1 + at) };
+                let node = own.filter(|node| nodes[*node].unit.is_none()).unwrap_or(nodes.len());
+                nodes.resize(nodes.len().max(node + 1), Node { file, unit: None });
+                nodes[node].unit = Some(unit);
+                unit.tags.iter().for_each(|tag| tags.declare(tag, file, node));
+            }
+        }
+        starts.push(nodes.len());
+        let mut graph = Self { project, nodes, edges: Vec::new(), starts, tags, exports: RwLock::default() };
+        let files: Vec<_> = project.files().collect();
+        graph.edges = files.par_iter().flat_map_iter(|file| graph.edges_of(*file)).collect();
+        graph
+    }
+
+    pub fn nodes_of(&self, file: FileId) -> Range<NodeId> {
+        self.starts[file.index()]..self.starts[file.index() + 1]
+    }
+
+    /// The nodes that a route means by `part`.
+    pub fn nodes_in(&self, part: &Part) -> Vec<NodeId> {
+        let Some(file) = self.project.find(&part.file) else { return Vec::new() };
+        match part.symbol.as_deref().and_then(|name| self.project.module(file).symbol(name)) {
+            Some(index) => vec![self.symbol_node(file, index)],
+            None => {
+                let exports = self.project.module(file).exports.iter();
+                let exported = exports.filter_map(|export| self.project.export(file, &export.name));
+                std::iter::once(self.starts[file.index()])
+                    .chain(exported.filter_map(|target| self.node(target)))
+                    .collect()
+            }
+        }
+    }
+
+    pub fn symbol_node(&self, file: FileId, index: usize) -> NodeId {
+        self.starts[file.index()] + if is_one_piece(self.project.file(file).language) { 0 } else { 1 + index }
+    }
+
+    fn node(&self, target: Target<'_>) -> Option<NodeId> {
+        match target {
+            Target::Symbol(symbol) => Some(self.symbol_node(symbol.file, symbol.index)),
+            Target::File(file) => Some(self.starts[file.index()]),
+            Target::External { .. } => None,
+        }
+    }
+
+    /// The nodes that using `target` brings in. A module that is loaded whole is there for its default export.
+    pub fn nodes_behind(&self, target: Target<'p>) -> Vec<NodeId> {
+        let Target::File(file) = target else { return self.node(target).into_iter().collect() };
+        match self.export(file, DEFAULT).and_then(|default| self.node(default)) {
+            Some(node) => vec![node],
+            None => self.nodes_in(&Part::file(self.project.path(file))),
+        }
+    }
+
+    fn export(&self, file: FileId, name: &str) -> Option<Target<'p>> {
+        if !self.project.module(file).imports.iter().any(|import| import.what == Imported::All) {
+            return self.project.export(file, name);
+        }
+        let key = (file, name.to_owned());
+        let known = self.exports.read().get(&key).copied();
+        known.unwrap_or_else(|| {
+            let target = self.project.export(file, name);
+            self.exports.write().insert(key, target);
+            target
+        })
+    }
+
+    /// What the start of the dotted `path` means in `file`, and the rest of the path.
+    pub fn lookup<'a>(&self, file: FileId, path: &'a str) -> Option<(Target<'p>, &'a str)> {
+        let split = |path: &'a str| path.split_once('.').unwrap_or((path, ""));
+        let (root, mut rest) = split(path);
+        let import = self.project.module(file).import(root).filter(|_| self.project.file(file).language.has_script());
+        let mut target = match import.map(|import| (&import.what, self.project.import(file, &import.from))) {
+            Some((Imported::Name(name), Some(module))) => self.export(module, name)?,
+            Some((_, Some(module))) => Target::File(module),
+            Some((_, None)) => Target::External { from: "", name: "" },
+            None => self.project.lookup(file, root)?,
+        };
+        while let (Target::File(module), false) = (target, rest.is_empty()) {
+            let (member, after) = split(rest);
+            let Some(exported) = self.export(module, member) else { break };
+            (target, rest) = (exported, after);
+        }
+        Some((target, rest))
+    }
+
+    fn edges_of(&self, file: FileId) -> Vec<Vec<Edge>> {
+        let mut known: HashMap<&ui::Target, Vec<NodeId>> = HashMap::new();
+        let mut all = Vec::new();
+        for node in self.nodes_of(file) {
+            let mut edges = Vec::new();
+            for used in self.nodes[node].unit.iter().flat_map(|unit| &unit.uses) {
+                let how = match used.target {
+                    ui::Target::Layout(_) => How::Wraps,
+                    ui::Target::Tag(_) | ui::Target::Template(_) if !used.routed => How::Renders,
+                    _ => How::Mentions,
+                };
+                let targets = known.entry(&used.target).or_insert_with(|| self.resolve(file, &used.target));
+                edges.extend(targets.iter().map(|to| Edge { to: *to, panel: used.panel, how }));
+            }
+            // A Django view names its form in Python, not in the template.
+            if self.project.file(file).language == Language::Python {
+                edges.extend(self.code_uses(node).map(|to| Edge { to, panel: None, how: How::Mentions }));
+            }
+            // Vue lists each component that its template renders once more in `components`.
+            let in_panels: Vec<_> = edges.iter().filter(|edge| edge.how == How::Renders).map(|edge| edge.to).collect();
+            edges.retain(|edge| edge.to != node && (edge.how != How::Mentions || !in_panels.contains(&edge.to)));
+            all.push(edges);
+        }
+        all
+    }
+
+    /// Whether `node` shows nothing itself and uses one other, as `export default lazy(() => import("./Page"))` does.
+    pub fn only_passes_on(&self, node: NodeId) -> bool {
+        self.edges[node].len() == 1 && self.nodes[node].unit.is_none_or(|unit| unit.controls.is_empty())
+    }
+
+    /// All that the code of `node` refers to, whether or not it is rendered.
+    pub fn code_uses(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let file = self.nodes[node].file;
+        let module = self.project.module(file);
+        let uses = match (node - self.starts[file.index()]).checked_sub(1) {
+            None => &module.uses[..],
+            Some(index) => module.symbols.get(index).map_or(&[][..], |symbol| &symbol.uses),
+        };
+        uses.iter().filter_map(move |used| self.project.used(file, used)).flat_map(|target| self.nodes_behind(target))
+    }
+
+    fn resolve(&self, file: FileId, target: &'p ui::Target) -> Vec<NodeId> {
+        let project = self.project;
+        let found = match target {
+            ui::Target::Name(path) | ui::Target::Tag(path) => {
+                let respelled = || {
+                    let imports = &project.module(file).imports;
+                    let tag = spelling(path);
+                    self.lookup(file, &imports.iter().find(|import| spelling(&import.local) == tag)?.local)
+                };
+                let is_vue = project.file(file).language == Language::Vue;
+                match self.lookup(file, path).or_else(|| is_vue.then(respelled)?) {
+                    Some((target, _)) => Some(target),
+                    None => return self.tags.find(project, file, path).into_iter().collect(),
+                }
+            }
+            ui::Target::Module(specifier) => {
+                let beside = || project.find(&paths::resolve(paths::parent(project.path(file)), specifier)?);
+                project.import(file, specifier).or_else(beside).map(Target::File)
+            }
+            ui::Target::Template(name) | ui::Target::Layout(name) => project.template(file, name).map(Target::File),
+        };
+        found.map(|target| self.nodes_behind(target)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,138 @@
+//! What a route is called: by its declaration, by the menus and links that lead to it, and by its own code.
+
+use std::collections::HashMap;
+
+use super::edges::Graph;
+use super::reach::Visit;
+use super::shown::Shown;
+use crate::index::facts::ui::{ControlKind, WILDCARD};
+use crate::index::model::{Atlas, Route, RouteKind};
+use crate::index::paths;
+use crate::index::pattern::split_query;
+use crate::index::search::words::words;
+
+/// How far each kind of name can be trusted to say what a page is.
+const MENU: f32 = 0.92;
+const REDIRECT: f32 = 0.9;
+const HEADING: f32 = 0.85;
+const CODE: f32 = 0.8;
+const LINK: f32 = 0.7;
+
+/// Words in the names of components and files that say nothing about a page.
+const GENERIC: &[&str] =
+    &["page", "index", "view", "component", "route", "screen", "default", "controller", "html", "show"];
+
+#[derive(Default, Clone)]
+pub(super) struct Names {
+    pub label: Option<String>,
+    pub aliases: Vec<(String, f32)>,
+}
+
+/// Finds the pages that a link may lead to.
+pub(super) struct Destinations(HashMap<String, Vec<usize>>);
+
+fn is_parameter(segment: &str) -> bool {
+    segment.contains([':', WILDCARD])
+}
+
+/// The fixed segments of `pattern`, and the values in its query string.
+pub(super) fn fixed_segments(pattern: &str) -> Vec<&str> {
+    let (path, query) = split_query(pattern);
+    let values =
+        query.into_iter().flat_map(|query| query.split('&')).map(|pair| pair.rsplit('=').next().unwrap_or(pair));
+    path.split('/').chain(values).filter(|segment| !segment.is_empty() && !is_parameter(segment)).collect()
+}
+
+/// `path` with every parameter as a wildcard.
+fn shape<'a>(segments: impl Iterator<Item = &'a str>) -> String {
+    let segments = segments.filter(|segment| !segment.is_empty());
+    segments.flat_map(|segment| ["/", if is_parameter(segment) { "*" } else { segment }]).collect()
+}
+
+impl Destinations {
+    pub fn new(atlas: &Atlas) -> Self {
+        let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
+        for (at, route) in atlas.routes.iter().enumerate().filter(|(_, route)| route.is_page()) {
+            let segments = route.pattern.split('/');
+            let mut keys = vec![shape(segments.clone()), shape(segments.filter(|segment| !segment.ends_with('?')))];
+            keys.dedup();
+            keys.into_iter().chain(route.name.clone()).for_each(|key| by_key.entry(key).or_default().push(at));
+        }
+        Self(by_key)
+    }
+
+    /// The positions of the routes that `to`, a path or a route's name, stands for.
+    pub fn of(&self, to: &str) -> &[usize] {
+        let path = to.trim_start_matches('#');
+        let by_path = |path: &str| self.0.get(&shape(path.split('/'))).filter(|_| path.starts_with('/'));
+        let found = self
+            .0
+            .get(to)
+            .filter(|_| !to.is_empty())
+            .or_else(|| by_path(path))
+            .or_else(|| by_path(path.split(['?', '#']).next()?));
+        found.map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The names of each route of `atlas`.
+pub(super) fn names(
+    graph: &Graph<'_>,
+    atlas: &Atlas,
+    shown: &[Shown],
+    reached: &[Vec<Visit>],
+    destinations: &Destinations,
+) -> Vec<Names> {
+    let mut all = vec![Names::default(); atlas.routes.len()];
+    for (node, shown) in graph.nodes.iter().zip(shown) {
+        for link in shown.links.iter().filter(|link| link.label.split(' ').count() <= 5) {
+            let routes = destinations.of(&link.to);
+            let is_near = |at: &&usize| {
+                let app = atlas.app(&atlas.routes[**at].app);
+                app.is_some_and(|app| paths::below(app.folder(), graph.project.path(node.file)).is_some())
+            };
+            for at in routes.iter().filter(is_near) {
+                all[*at].aliases.push((link.label.clone(), if link.in_menu { MENU } else { LINK }));
+            }
+        }
+    }
+    for route in &atlas.routes {
+        if let RouteKind::Redirect { to: Some(to) } = &route.kind {
+            let targets = destinations.of(to).iter().filter(|at| atlas.routes[**at].app == route.app);
+            targets.for_each(|at| all[*at].aliases.push((fixed_segments(&route.pattern).join(" "), REDIRECT)));
+        }
+    }
+    for ((route, names), visits) in atlas.routes.iter().zip(&mut all).zip(reached) {
+        let translated = |label: &String| {
+            graph.project.translations().text(&route.source.file, label).unwrap_or_else(|| label.clone())
+        };
+        names.label = route.label.as_ref().map(translated).or_else(|| menu_label(route, &names.aliases));
+        let near = visits.iter().take_while(|visit| !visit.in_layout && visit.distance <= 1);
+        let heading =
+            near.flat_map(|visit| &shown[visit.node].controls).find(|control| control.kind == ControlKind::Heading);
+        names.aliases.extend(heading.map(|heading| (heading.label.clone(), HEADING)));
+        names.aliases.extend(route.meta.iter().map(|(_, value)| (value.clone(), CODE)));
+        names.aliases.extend(code_names(route).map(|name| (name, CODE)));
+        names.aliases.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        names.aliases.dedup_by(|later, first| later.0 == first.0);
+        names.aliases.retain(|(name, _)| !name.is_empty());
+    }
+    all
+}
+
+/// Of the menu entries that lead to `route`, the one most like its path.
+fn menu_label(route: &Route, aliases: &[(String, f32)]) -> Option<String> {
+    let path = words(&fixed_segments(&route.pattern).join(" "));
+    let unlike = |label: &&String| words(label).iter().filter(|word| !path.contains(word)).count();
+    aliases.iter().filter(|(_, trust)| *trust == MENU).map(|(label, _)| label).min_by_key(unlike).cloned()
+}
+
+/// What the code calls the route and its page.
+fn code_names(route: &Route) -> impl Iterator<Item = String> {
+    let page = route.renders.first().filter(|_| route.is_page());
+    let component = page.and_then(|part| part.symbol.as_deref().or_else(|| paths::name(&part.file).split('.').next()));
+    let names = component.filter(|name| !name.contains(['[', '$'])).into_iter().chain(route.name.as_deref());
+    names.map(|name| {
+        words(name).into_iter().filter(|word| !GENERIC.contains(&word.as_str())).collect::<Vec<_>>().join(" ")
+    })
+}

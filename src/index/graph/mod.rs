@@ -1,0 +1,27 @@
+//! The screen graph: which route and which tab shows which control. Joins the facts of all files into the
+//! [`Chart`] that is searched. Knows no framework, and does no I/O of its own.
+
+mod assemble;
+mod edges;
+mod labels;
+mod reach;
+mod shown;
+mod tags;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+
+use super::model::Atlas;
+use super::project::Project;
+use super::search::chart::Chart;
+use edges::Graph;
+
+/// Hangs each control of `project` on the routes of `atlas` that render it.
+pub(super) fn link(project: &Project, atlas: &Atlas) -> Chart {
+    let graph = Graph::new(project);
+    let shown = shown::all(&graph);
+    let walker = reach::Walker::new(&graph, atlas);
+    let reached: Vec<_> = atlas.routes.par_iter().map(|route| walker.walk(route)).collect();
+    assemble::chart(&graph, atlas, &shown, &reached)
+}

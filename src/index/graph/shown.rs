@@ -1,0 +1,251 @@
+//! Turns each unit's facts into what the screen shows: constants are looked up, keys translated, and each
+//! panel is joined to the tab that selects it.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::edges::{Graph, NodeId};
+use crate::index::code::{Entry, Expr};
+use crate::index::facts::catalogue;
+use crate::index::facts::ui::{self, Control, ControlKind, Text, Unit, WILDCARD};
+use crate::index::project::{FileId, SymbolId};
+use crate::index::resolve::Target;
+use crate::index::search::TabSelect;
+use crate::index::syntax::Language;
+
+/// A constant may stand for another; this ends a cycle.
+const HOPS: usize = 4;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Tab {
+    pub label: String,
+    pub select: TabSelect,
+}
+
+#[derive(Debug)]
+pub(super) struct ShownControl {
+    pub kind: ControlKind,
+    pub label: String,
+    pub key: Option<String>,
+    pub name: Option<String>,
+    pub id: Option<String>,
+    pub input: Option<String>,
+    pub options: Vec<String>,
+    pub line: u32,
+    /// The tabs around it in its own unit. A tab is the last of its own.
+    pub tabs: Vec<Tab>,
+}
+
+#[derive(Debug)]
+pub(super) struct ShownLink {
+    pub to: String,
+    pub label: String,
+    pub in_menu: bool,
+}
+
+/// What one node shows.
+#[derive(Debug, Default)]
+pub(super) struct Shown {
+    pub controls: Vec<ShownControl>,
+    /// The tabs that lead to each of its panels.
+    pub panels: Vec<Vec<Tab>>,
+    pub links: Vec<ShownLink>,
+}
+
+/// What each node of `graph` shows.
+pub(super) fn all(graph: &Graph<'_>) -> Vec<Shown> {
+    let project = graph.project;
+    // Read before the threads start, so that none of them waits for it.
+    project.translations();
+    let files: Vec<FileId> = project.files().collect();
+    let tables = files.iter().flat_map(|file| {
+        let symbols = project.module(*file).exports.iter().filter(|export| is_table_name(&export.name));
+        symbols.filter_map(|export| {
+            Some((export.name.as_str(), SymbolId { file: *file, index: project.module(*file).symbol(&export.local)? }))
+        })
+    });
+    let tables: Vec<_> = tables.collect();
+    let is_json = |node: &NodeId| project.file(graph.nodes[*node].file).language == Language::Json;
+    let imported_json: HashSet<NodeId> = graph.edges.iter().flatten().map(|edge| edge.to).filter(is_json).collect();
+    let shown = |(at, node): (NodeId, &super::edges::Node<'_>)| {
+        let reader = Reader { graph, file: node.file, tables: &tables };
+        match graph.nodes[at].unit {
+            Some(unit) => reader.unit(unit),
+            None if imported_json.contains(&at) => reader.json_schema().unwrap_or_default(),
+            None => Shown::default(),
+        }
+    };
+    graph.nodes.par_iter().enumerate().map(shown).collect()
+}
+
+/// Names of tables of translation keys. A hook often hands these on, which hides the import.
+fn is_table_name(name: &str) -> bool {
+    ["labels", "messages", "keys", "strings", "texts"].iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+struct Reader<'g, 'p> {
+    graph: &'g Graph<'p>,
+    file: FileId,
+    tables: &'g [(&'p str, SymbolId)],
+}
+
+impl Reader<'_, '_> {
+    fn unit(&self, unit: &Unit) -> Shown {
+        let mut panels: Vec<Vec<Tab>> = Vec::new();
+        for panel in &unit.panels {
+            let mut tabs = panel.parent.and_then(|parent| panels.get(parent)).cloned().unwrap_or_default();
+            let tab = self.selector(unit, panel).filter(|tab| tabs.last() != Some(tab));
+            tabs.extend(tab);
+            panels.push(tabs);
+        }
+        let mut seen = HashSet::new();
+        let distinct = unit
+            .controls
+            .iter()
+            .filter(|control| seen.insert((control.kind, &control.name, &control.label, control.panel)));
+        let controls = distinct.filter_map(|control| self.control(control, &panels)).collect();
+        let link = |link: &ui::Link| {
+            Some(ShownLink { to: self.code(&link.to)?, label: self.text(&link.label)?.0, in_menu: link.in_menu })
+        };
+        Shown { controls, panels, links: unit.links.iter().filter_map(link).collect() }
+    }
+
+    /// The tab that selects `panel`: one of its own unit if there is one, else one of its file.
+    fn selector(&self, unit: &Unit, panel: &ui::Panel) -> Option<Tab> {
+        let units = std::iter::once(unit).chain(&self.graph.project.facts(self.file).ui.units);
+        let mut tabs = units.flat_map(|unit| &unit.controls).filter(|control| control.kind == ControlKind::Tab);
+        let same = |control: &&Control| control.name.as_ref() == Some(&panel.key);
+        let beside =
+            unit.controls.iter().filter(|tab| tab.kind == ControlKind::Tab && tab.panel == panel.parent).find(same);
+        match beside.or_else(|| tabs.find(same)) {
+            Some(tab) => self.tab(tab),
+            None if panel.conditional => None,
+            // The tabs are made in another file. Their keys are usually their labels in lower case.
+            None => {
+                let key = self
+                    .code(&panel.key)
+                    .filter(|key| key.starts_with(char::is_alphabetic) && !key.contains(WILDCARD))?;
+                Some(Tab { label: key.replace(['-', '_'], " "), select: TabSelect::Click })
+            }
+        }
+    }
+
+    fn tab(&self, control: &Control) -> Option<Tab> {
+        let href = control.href.as_ref().and_then(|href| self.code(href)).unwrap_or_default();
+        let select = match (href.split_once('?'), href.strip_prefix('#')) {
+            (Some((_, query)), _) if !query.contains(WILDCARD) => TabSelect::Query(query.to_owned()),
+            (_, Some(fragment)) if !fragment.starts_with('/') => TabSelect::Hash(fragment.to_owned()),
+            _ if href.contains('/') => TabSelect::Path(href.trim_start_matches('#').to_owned()),
+            _ => TabSelect::Click,
+        };
+        Some(Tab { label: self.text(control.label.as_ref()?)?.0, select })
+    }
+
+    fn control(&self, control: &Control, panels: &[Vec<Tab>]) -> Option<ShownControl> {
+        let (label, key) = control.label.as_ref().and_then(|label| self.text(label)).unzip();
+        // A key that starts with `#` only counts a tab's position.
+        let name = control.name.as_ref().and_then(|name| self.code(name)).filter(|name| !name.starts_with('#'));
+        let mut tabs = control.panel.and_then(|panel| panels.get(panel)).cloned().unwrap_or_default();
+        if control.kind == ControlKind::Tab {
+            tabs.push(self.tab(control)?);
+        }
+        Some(ShownControl {
+            kind: control.kind,
+            label: label.or_else(|| name.clone())?,
+            key: key.flatten(),
+            id: control.id.as_ref().and_then(|id| self.code(id)).filter(|id| Some(id) != name.as_ref()),
+            name,
+            input: control.input.clone(),
+            options: control.options.iter().filter_map(|option| Some(self.text(option)?.0)).collect(),
+            line: control.line,
+            tabs,
+        })
+    }
+
+    /// `text` as a name that code uses.
+    fn code(&self, text: &Text) -> Option<String> {
+        match text {
+            Text::Plain(name) => Some(name.clone()),
+            Text::Name(path) => self.constant(path)?.as_plain().map(str::to_owned),
+            Text::Key { .. } | Text::KeyName(_) => None,
+        }
+    }
+
+    /// `text` as people read it, and the key that it was translated from.
+    fn text(&self, text: &Text) -> Option<(String, Option<String>)> {
+        let known = match text {
+            Text::Name(path) => &self.constant(path)?,
+            Text::KeyName(path) => &match self.constant(path)? {
+                Text::Plain(key) => Text::key(key),
+                message => message,
+            },
+            written => written,
+        };
+        let translated = |key: &str| {
+            Some((
+                self.graph.project.translations().text(self.graph.project.path(self.file), key)?,
+                Some(key.to_owned()),
+            ))
+        };
+        let (shown, key) = match known {
+            Text::Plain(text) => {
+                ui::is_key_like(text).then(|| translated(text)).flatten().unwrap_or_else(|| (text.clone(), None))
+            }
+            Text::Key { key, fallback } => translated(key).or_else(|| {
+                let bare = if key.contains(' ') { key } else { key.rsplit(':').next()? };
+                let shown = fallback.as_deref().or((!key.contains(WILDCARD)).then_some(bare))?;
+                Some((catalogue::plain(shown), Some(key.clone())))
+            })?,
+            Text::Name(_) | Text::KeyName(_) => return None,
+        };
+        shown.contains(char::is_alphanumeric).then_some((shown, key))
+    }
+
+    fn constant(&self, path: &str) -> Option<Text> {
+        let project = self.graph.project;
+        let handed_on = || {
+            let (root, rest) = path.split_once('.')?;
+            let keys: Vec<_> = rest.split('.').collect();
+            let mut tables = self.tables.iter().filter(|(name, _)| *name == root);
+            tables.find_map(|(_, table)| ui::constant(project.symbol(*table).value.get(), &keys))
+        };
+        let (mut file, mut name, mut keys) = (self.file, path, Vec::new());
+        for _ in 0..HOPS {
+            let Some((Target::Symbol(symbol), rest)) = self.graph.lookup(file, name) else { break };
+            keys.splice(..0, rest.split('.').filter(|key| !key.is_empty()));
+            match project.symbol(symbol).value.get() {
+                Expr::Name(alias) => (file, name) = (symbol.file, alias),
+                value => return ui::constant(value, &keys).or_else(handed_on),
+            }
+        }
+        handed_on()
+    }
+
+    /// The fields of an imported JSON file, if it is a JSON Schema.
+    fn json_schema(&self) -> Option<Shown> {
+        let text = self.graph.project.read(self.file).filter(|text| text.contains("\"properties\""))?;
+        let lines: Vec<_> = text.lines().collect();
+        let line_of = |name: &str, start: u32| {
+            let quoted = format!("\"{name}\"");
+            start + lines.iter().skip(start as usize - 1).position(|line| line.contains(&quoted)).unwrap_or(0) as u32
+        };
+        let fields = ui::json_schema_fields(&expr_of(crate::index::jsonc::parse(&text).ok()?), &line_of)?;
+        Some(Shown {
+            controls: fields.iter().filter_map(|field| self.control(field, &[])).collect(),
+            ..Shown::default()
+        })
+    }
+}
+
+fn expr_of(json: serde_json::Value) -> Expr {
+    use serde_json::Value;
+    match json {
+        Value::String(text) => Expr::Text(text),
+        Value::Array(items) => Expr::List(items.into_iter().map(expr_of).collect()),
+        Value::Object(entries) => {
+            Expr::Record(entries.into_iter().map(|(key, value)| Entry::named(key, expr_of(value))).collect(), 1)
+        }
+        _ => Expr::Unknown,
+    }
+}
