@@ -57,7 +57,7 @@ impl<'g, 'p> Walker<'g, 'p> {
             }
             for edge in self.graph.edges[visit.node].iter().filter(|edge| !seen[edge.to]) {
                 // Code that mentions a page without rendering it is a router, or a link to that page.
-                let is_alias = || visit.distance == 0 && self.graph.only_passes_on(visit.node);
+                let is_alias = || !visit.in_layout && visit.distance == 0 && self.graph.only_passes_on(visit.node);
                 if edge.how == How::Mentions && self.is_root[edge.to] && !is_alias() {
                     continue;
                 }
