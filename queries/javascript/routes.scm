@@ -13,9 +13,10 @@
 
 ; An entry of a route table.
 ; hint: \bpath['"]?\s*:
-(object
-  (pair key: (_) @_key)
-  (#any-of? @_key "path" "'path'" "\"path\"")) @entry
+((object
+   (pair key: (_) @_key)) @entry
+  (#any-of? @_key "path" "'path'" "\"path\"")
+  (#match? @entry "\\b([cC]omponents?|element|lazy|children|routes|view|page|render|action)\\b"))
 
 ; A table whose keys are paths.
 ; hint: ['"]#?/[^'"\n]*['"]\s*:

@@ -83,6 +83,7 @@ impl<'p> Evaluator<'p> {
             }
             Value::External(from, path) => builtins::external_field(from, path, name),
             Value::Null => Value::Null,
+            _ if matches!(name, "path" | "url") && builtins::is_route_match(object) => Value::text(super::MATCHED),
             // Chains of members are cut, so that a loop cannot build one too deep to drop.
             Value::Member(member) if matches!(member.0, Value::Member(_)) => Value::Unknown,
             Value::Call(_) | Value::Member(_) | Value::Unknown => opaque(object),

@@ -74,6 +74,10 @@ pub(super) fn function<'p>(
         | ("url", "fileURLToPath")
         | (_, "useCallback" | "markRaw" | "shallowReactive" | "reactive" | "readonly") => first,
         (_, "useMemo") => eval.call(&first, &[]),
+        (_, "computed") => {
+            let fields = [("value".into(), eval.call(&first, &[])), ("get".into(), first.clone())].into();
+            Value::Record(Rc::new(Record { fields, open: true, place }))
+        }
         ("", "process.cwd") => {
             let file = eval.project.path(place.file);
             let has_manifest = |folder: &&str| eval.project.find(&paths::join(folder, "package.json")).is_some();
@@ -231,4 +235,12 @@ fn range<'p>(eval: &Evaluator<'p>, args: &[Value<'p>], length: usize) -> Option<
     };
     let start = bound(0, 0)?;
     Some(start..bound(1, length)?.max(start))
+}
+
+pub(super) fn is_route_match(value: &Value<'_>) -> bool {
+    match value {
+        Value::Call(call) => &*call.name == "useRouteMatch",
+        Value::Member(member) => &*member.1 == "match",
+        _ => false,
+    }
 }

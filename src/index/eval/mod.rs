@@ -15,7 +15,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 pub(crate) use self::builtins::workspace_path;
-pub(crate) use self::value::{Called, Closure, Element, HOLE, Place, Record, Scope, Value};
+pub(crate) use self::value::{Called, Closure, Element, HOLE, MATCHED, Place, Record, Scope, Value};
 use super::code::{self, DEFAULT, Entry, Expr, Key, Op};
 use super::limits;
 use super::project::{FileId, Project, SymbolId};

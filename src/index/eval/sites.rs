@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::exec::Run;
 use super::{Closure, Evaluator, Scope, Value};
-use crate::index::code::{Expr, Function};
+use crate::index::code::{Expr, Function, Symbol, Use};
 use crate::index::project::{FileId, SymbolId};
 
 #[derive(Default)]
@@ -37,7 +37,17 @@ impl<'p> Evaluator<'p> {
 
     fn load(&self, file: FileId) {
         let module = self.project.module(file);
-        for index in 0..module.symbols.len() {
+        let has_mark =
+            |symbol: &Symbol| module.marks.iter().any(|mark| (symbol.line..=symbol.end_line).contains(&mark.line));
+        let marked: Vec<_> = module
+            .symbols
+            .iter()
+            .filter(|symbol| has_mark(symbol))
+            .map(|symbol| Use::Name(symbol.name.clone()))
+            .collect();
+        let matters =
+            |symbol: &Symbol| has_mark(symbol) || marked.iter().any(|name| symbol.uses.binary_search(name).is_ok());
+        for index in (0..module.symbols.len()).filter(|index| matters(&module.symbols[*index])) {
             if let Value::Class(class, scope) = self.symbol(SymbolId { file, index }) {
                 let scope = self.with_local(scope, "this", Value::Class(class, scope));
                 let parts = class.decorators.iter().chain(class.members.iter().map(|member| &member.value));

@@ -11,6 +11,9 @@ use crate::index::project::{FileId, SymbolId};
 /// Stands in text for a part that is not known.
 pub(crate) const HOLE: char = '\u{fffc}';
 
+/// Stands in text for the path that the route above has matched, as in `${match.path}/edit`.
+pub(crate) const MATCHED: &str = "\u{fffc}^";
+
 /// More alternatives than this say nothing.
 const ALTERNATIVES: usize = 32;
 

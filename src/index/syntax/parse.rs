@@ -113,7 +113,7 @@ fn frontmatter(text: &str) -> Option<Range<usize>> {
 /// markup before it is half-typed.
 fn script_blocks(text: &str) -> Option<(Grammar, Vec<Range<usize>>)> {
     static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s)<!--.*?-->|<script(\s(?:"[^"]*"|'[^']*'|[^>"'])*[^/>]|\s?)>(.*?)</script\s*>"#)
+        Regex::new(r#"(?s)<!--.*?-->|<script[^<>]*/>|<script(\s(?:"[^"]*"|'[^']*'|[^>"'])*|)>(.*?)</script\s*>"#)
             .expect("a constant pattern")
     });
     let mut grammar = Grammar::TypeScript;

@@ -106,10 +106,17 @@ fn module_routes<'p>(
         for import in
             eval.items(&eval.field(&decorator.arg(0), "imports")).iter().filter(|_| &*decorator.name == "NgModule")
         {
-            nodes.extend(tables.deeper(|| module_routes(tables, import, seen)));
+            // The first route that matches wins, so those after a wildcard are never reached.
+            if !nodes.iter().any(takes_all) {
+                nodes.extend(tables.deeper(|| module_routes(tables, import, seen)));
+            }
         }
     }
     nodes
+}
+
+fn takes_all(node: &Node) -> bool {
+    node.paths.iter().any(|path| path == "*rest" || (path.is_empty() && node.children.iter().any(takes_all)))
 }
 
 fn serve(reader: &Reader<'_>, app: &mut App) {

@@ -8,7 +8,7 @@ use super::shared::table::{Dialect, Tables, make_relative};
 use super::shared::tree::Node;
 use super::shared::{Reader, dev};
 use crate::index::code::Expr;
-use crate::index::eval::{Element, HOLE, Place, Value};
+use crate::index::eval::{Element, MATCHED, Place, Value};
 use crate::index::model::{App, Route};
 use crate::index::pattern;
 use crate::index::project::SymbolId;
@@ -241,7 +241,7 @@ impl Grafter<'_, '_> {
     fn grow(&mut self, node: &mut Node, parent: &str) {
         // `${match.path}/edit` starts with the path of the route above.
         for path in node.paths.iter_mut().filter(|_| parent != "/") {
-            *path = path.strip_prefix(HOLE).map_or(path.clone(), |rest| pattern::join(parent, rest));
+            *path = path.strip_prefix(MATCHED).map_or(path.clone(), |rest| pattern::join(parent, rest));
         }
         let own = node.paths.first().map(|path| path.trim_end_matches("*rest"));
         let here =
@@ -284,7 +284,7 @@ impl Grafter<'_, '_> {
     /// Whether the absolute paths of a group go on from `here`.
     fn continues(&self, at: usize, here: &str) -> bool {
         let mut goes_on = false;
-        let fits = |path: &String| path.starts_with(HOLE) || path.starts_with(here);
+        let fits = |path: &String| path.starts_with(MATCHED) || path.starts_with(here);
         self.groups[at].nodes.iter().for_each(|node| node.visit(&mut |node| goes_on |= node.paths.iter().any(fits)));
         goes_on
     }

@@ -86,7 +86,16 @@ impl<'p> Reader<'p> {
                 names.any(|name| inner(&self.eval.export(*file, name), view))
             }
             Value::Function(closure) => {
-                inner(&self.eval.call(value, &vec![Value::Unknown; closure.function.params.len()]), view)
+                let drawn = self.eval.call(value, &vec![Value::Unknown; closure.function.params.len()]);
+                // Without JSX, a component is a function that the handler calls.
+                if let (Value::Call(call), false) =
+                    (&drawn, matches!(self.eval.force(&drawn), Value::File(_) | Value::Element(_)))
+                    && let (Value::Symbol(symbol), false) =
+                        (&call.callee, call.args.iter().any(|arg| self.eval.truth(arg).is_some()))
+                {
+                    return found(Component::Symbol(*symbol), view);
+                }
+                inner(&drawn, view)
                     || self
                         .loaded_by(closure.function, closure.scope.file)
                         .is_some_and(|file| inner(&Value::File(file), view))

@@ -126,7 +126,9 @@ impl<'p> Reader<'p> {
                 Some(Exit::Redirect(target.and_then(to)))
             }
             Expr::Record(entries, _) if !by_router => match (find(entries, "redirect"), find(entries, "notFound")) {
-                (Some(redirect), _) => Some(Exit::Redirect(to(redirect))),
+                (Some(redirect), _) if self.entry(redirect, "destination").is_some() => {
+                    Some(Exit::Redirect(to(redirect)))
+                }
                 (_, Some(Expr::Bool(true))) => Some(Exit::NotFound),
                 _ => None,
             },

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::component::Component;
 use super::tree::Node;
 use super::{Reader, spelling};
-use crate::index::eval::{HOLE, Place, Record, Value};
+use crate::index::eval::{HOLE, MATCHED, Place, Record, Value};
 use crate::index::model::Route;
 
 /// Tables nest a few levels deep, and hold a few thousand entries at most. These end cycles and explosions.
@@ -123,13 +123,11 @@ impl<'r, 'p> Tables<'r, 'p> {
         Some(node)
     }
 
-    /// The patterns of a path or a list of paths. One that starts with an unknown part keeps that [`HOLE`].
+    /// The patterns of a path or a list of paths. One may start with [`MATCHED`].
     pub fn paths(&self, path: &Value<'p>, place: Place) -> Option<Vec<String>> {
         let eval = &self.reader.eval;
         let written: Vec<_> = eval.items(path).iter().flat_map(|path| eval.spellings(path)).collect();
-        let is_usable = |path: &&String| {
-            !path.trim_start_matches(HOLE).contains(HOLE) && !path.contains("://") && !path.ends_with(HOLE)
-        };
+        let is_usable = |path: &&String| !path.trim_start_matches(MATCHED).contains(HOLE) && !path.contains("://");
         let patterns: Vec<_> = written
             .iter()
             .filter(is_usable)
@@ -213,7 +211,7 @@ impl<'r, 'p> Tables<'r, 'p> {
             let at = route.declared.unwrap_or(route.source);
             let reason = format!(
                 "the start of the path {} cannot be worked out",
-                crate::text::quote(&route.pattern.replace(HOLE, "…"))
+                crate::text::quote(&route.pattern.replace(MATCHED, "…"))
             );
             project.find(&at.file).into_iter().for_each(|file| project.unresolved(file, at.line, &*reason));
         }
