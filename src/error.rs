@@ -51,6 +51,8 @@ pub enum ErrorCode {
     Timeout,
     /// The caller cancelled.
     Cancelled,
+    /// The background host could not be started or reached.
+    Host,
     /// A download failed.
     Download,
     /// Stored data is damaged, or was written by a newer release.
@@ -93,6 +95,11 @@ impl Error {
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    /// The same failure, with `reword` applied to its message and its hint.
+    pub(crate) fn reworded(self, reword: impl Fn(&str) -> String) -> Self {
+        Self { code: self.code, message: reword(&self.message), hint: self.hint.as_deref().map(reword) }
     }
 
     /// The kind of failure.

@@ -8,6 +8,7 @@ mod download;
 mod driver;
 mod error;
 mod guard;
+mod host;
 mod index;
 mod lenient;
 mod mcp;

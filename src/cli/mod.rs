@@ -2,12 +2,14 @@
 
 mod bench;
 mod completions;
+mod doctor;
 mod flags;
 mod index;
 mod install;
 mod map;
 mod mcp;
 mod output;
+mod page;
 mod progress;
 
 use std::process::ExitCode;
@@ -38,13 +40,20 @@ enum Command {
     Map(map::Map),
     /// Serve the tools over MCP
     Mcp(mcp::Mcp),
+    #[command(flatten)]
+    Page(page::Page),
     /// Download a browser, or the model for searching by meaning
     #[command(subcommand)]
     Install(install::Install),
+    /// Check the workspace, the index, the dev server and the browser, and say how to mend them
+    Doctor,
     /// Measure Portolan on its bundled fixtures
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions(completions::Completions),
+    /// Be the worktree's background host. The page commands start it
+    #[command(hide = true)]
+    Host,
 }
 
 impl Command {
@@ -53,7 +62,10 @@ impl Command {
             Self::Index(command) => command.run(shell).await,
             Self::Map(command) => command.run(shell).await,
             Self::Install(command) => command.run(shell).await,
+            Self::Page(command) => command.run(shell).await,
+            Self::Host => crate::host::serve(&shell.driver, interrupted()).await.map(|()| Report::plain("")),
             Self::Mcp(command) => command.run(shell).await,
+            Self::Doctor => doctor::run(shell).await,
             Self::Bench(command) => command.run(shell).await,
             Self::Completions(command) => Ok(command.run()),
         }

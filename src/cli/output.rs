@@ -19,17 +19,29 @@ pub(super) struct Report {
     /// An object; null where there is nothing but the text.
     json: Value,
     exit: u8,
+    /// Masking twice would garble the names that stand in for secrets.
+    is_masked: bool,
 }
 
 impl Report {
     /// `json` must serialise as an object.
     pub fn new(text: impl Into<String>, json: impl Serialize) -> Result<Self> {
-        Ok(Self { text: text.into(), json: serde_json::to_value(json).map_err(Error::internal)?, exit: 0 })
+        Ok(Self {
+            text: text.into(),
+            json: serde_json::to_value(json).map_err(Error::internal)?,
+            exit: 0,
+            is_masked: false,
+        })
     }
 
     /// The same with and without `--json`.
     pub fn plain(text: impl Into<String>) -> Self {
-        Self { text: text.into(), json: Value::Null, exit: 0 }
+        Self { text: text.into(), json: Value::Null, exit: 0, is_masked: false }
+    }
+
+    /// A tool's reply, which the host has masked.
+    pub fn of_host(text: String, json: Value, ok: bool, error: Option<&Error>) -> Self {
+        Self { text, json, exit: error.map_or(u8::from(!ok), exit_code), is_masked: true }
     }
 
     /// Exit 1 if `failed`: the command ran, and found faults.
@@ -39,12 +51,11 @@ impl Report {
 
     /// For a command that reports while it runs. Its last report is printed for it.
     pub fn print(mut self, json: bool) {
-        let text = if json && !self.json.is_null() {
+        if !self.is_masked {
             masker().mask_json(&mut self.json);
-            self.json.to_string()
-        } else {
-            masker().mask(self.text.trim_end()).into_owned()
-        };
+            self.text = masker().mask(&self.text).into_owned();
+        }
+        let text = if json && !self.json.is_null() { self.json.to_string() } else { self.text.trim_end().to_owned() };
         if !text.is_empty() {
             // A reader that has gone, as `head` does, is no failure.
             let _ = writeln!(io::stdout(), "{text}");
@@ -60,7 +71,7 @@ pub(super) fn say(text: &str) {
 pub(super) fn finish(result: Result<Report>, json: bool) -> ExitCode {
     let report = result.unwrap_or_else(|error| {
         say(&render::error(&error));
-        Report { text: String::new(), json: json!({"error": error}), exit: exit_code(&error) }
+        Report { text: String::new(), json: json!({"error": error}), exit: exit_code(&error), is_masked: false }
     });
     let exit = report.exit;
     report.print(json);

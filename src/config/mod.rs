@@ -15,7 +15,7 @@ use url::Url;
 
 pub(crate) use self::settings::{Form, SETTINGS, Setting};
 use self::sources::Sources;
-use crate::error::Result;
+use crate::error::{Error, ErrorCode, Result};
 
 /// Every setting, after flags, environment, files and defaults were merged.
 #[derive(Debug, Clone)]
@@ -60,6 +60,9 @@ pub struct Config {
     pub(crate) max_reply_bytes: usize,
     /// The limit for each step.
     pub(crate) timeout: Duration,
+    /// How long the host stays without a caller.
+    pub(crate) idle_timeout: Duration,
+    pub(crate) http_token: Option<String>,
     pub(crate) log: String,
     pub(crate) trace_file: Option<PathBuf>,
     pub(crate) test_id_attributes: Vec<String>,
@@ -73,12 +76,19 @@ pub struct Config {
 }
 
 /// A setting that does not have its default.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Given {
     /// With paths made absolute, so that two processes can compare it.
     pub value: Vec<String>,
     /// The flag, variable or file that it came from.
     pub origin: String,
+}
+
+impl Given {
+    /// As a flag would spell it.
+    pub fn shown(&self, name: &str) -> String {
+        format!("--{}={}", name.replace('_', "-"), self.value.join(","))
+    }
 }
 
 /// A page's size in CSS pixels.
@@ -131,6 +141,25 @@ impl Config {
         self.sources.merge(Some(folder))
     }
 
+    /// Takes over a setting that another process was given, and tells whether that changed anything.
+    pub(crate) fn set(&mut self, name: &str, given: &Given) -> Result<bool> {
+        let wrong = |why: &str| Error::new(ErrorCode::InvalidSettings, format!("{} {why}", given.origin));
+        let setting = Setting::named(name).ok_or_else(|| wrong("is not known to the running host"))?;
+        if self.given.get(name).is_some_and(|own| own.value == given.value) {
+            return Ok(false);
+        }
+        // Two spellings may mean the same, and a default may be spelled out, so the outcomes are compared.
+        let before = format!("{self:?}");
+        let items = if given.value.is_empty() { vec![String::new()] } else { given.value.clone() };
+        (setting.apply)(self, &value::Value { items, base: Path::new("/") }).map_err(|why| wrong(&why))?;
+        Ok(format!("{self:?}") != before)
+    }
+
+    /// The flags that give a child process these same settings, in this folder and environment.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        self.sources.as_flags()
+    }
+
     pub(crate) fn defaults(workspace: PathBuf, home: PathBuf) -> Self {
         Self {
             output_dir: home.join("output"),
@@ -167,6 +196,8 @@ impl Config {
             max_nodes: 300,
             max_reply_bytes: 8000,
             timeout: Duration::from_secs(15),
+            idle_timeout: Duration::from_secs(30 * 60),
+            http_token: None,
             log: "warn".into(),
             trace_file: None,
             test_id_attributes: ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"]

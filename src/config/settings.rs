@@ -102,6 +102,8 @@ pub(crate) static SETTINGS: &[Setting] = &[
     setting!(max_nodes, One("N"), "The most elements in a view [default: 300]", |v| v.number(1..=1_000_000)?).in_workspace_file(),
     setting!(max_reply_bytes, One("N"), "The longest reply [default: 8000]", |v| v.number(500..=100_000_000)?).in_workspace_file(),
     setting!(timeout_ms, One("MS"), "The limit for each step [default: 15000]", |config, v| config.timeout = Duration::from_millis(v.number(1..=3_600_000)? as u64)).in_workspace_file(),
+    setting!(idle_timeout_ms, One("MS"), "How long the background host stays without a caller [default: 1800000]", |config, v| config.idle_timeout = Duration::from_millis(v.number(1..=604_800_000)? as u64)),
+    setting!(http_token, One("TOKEN"), "The bearer token of `mcp --http` [default: a new random one]", |v| v.optional()),
     setting!(log, One("LEVEL"), "What to log on stderr: off, error, warn, info, debug or trace [default: warn]", |v| log_filter(v)?),
     setting!(trace_file, Path, "Append a line of JSON for each call to this file", |v| v.path()),
     setting!(test_id_attributes, Many("NAMES"), "The attributes that hold test ids", |v| attribute_names(v)?).in_workspace_file(),

@@ -81,6 +81,10 @@ impl Sources {
         Ok(config)
     }
 
+    pub fn as_flags(&self) -> Vec<String> {
+        self.flags.iter().map(|(name, value)| format!("--{}={value}", name.replace('_', "-"))).collect()
+    }
+
     fn flag_entries(&self) -> Result<Vec<Entry<'_>>> {
         let mut entries: Vec<Entry> = Vec::new();
         for (name, text) in &self.flags {
@@ -169,6 +173,9 @@ fn comparable(setting: &Setting, value: &Value) -> Vec<String> {
         Form::Path => value.path().into_iter().map(shown).collect(),
         Form::Paths => value.paths().into_iter().map(shown).collect(),
         Form::Many(_) => value.items.clone(),
+        Form::One(_) if setting.name == "browser" && value.text().contains('/') => {
+            value.path().into_iter().map(shown).collect()
+        }
         Form::One(_) => vec![value.text()],
     }
 }

@@ -12,13 +12,13 @@ use crate::index::{Index, Refreshed};
 impl Driver {
     /// Searches the workspace's source, as it is on disk now. Starts no browser.
     pub async fn map(&self, query: Query) -> Result<Hits> {
-        let (index, context) = (self.index().await?, Arc::clone(&self.context));
+        let (index, driver) = (self.index().await?, self.clone());
         blocking(move || {
             let (mut found, atlas) = (index.search(&query)?, index.atlas());
             let mut origins = HashMap::new();
             for hit in found.hits.iter_mut().filter(|hit| hit.link.is_some()) {
                 let Some(app) = atlas.app(&hit.app) else { continue };
-                if let Some(origin) = origins.entry(&app.root).or_insert_with(|| context.likely_origin(&atlas, app)) {
+                if let Some(origin) = origins.entry(&app.root).or_insert_with(|| driver.likely_origin(&atlas, app)) {
                     hit.set_origin(origin);
                     hit.url = hit.url.take().and_then(|url| Some(mounted(url.parse().ok()?, origin, app).into()));
                 }

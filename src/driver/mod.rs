@@ -4,6 +4,7 @@
 mod call;
 mod caller;
 mod context;
+pub(crate) mod doctor;
 pub(crate) mod install;
 pub(crate) mod link;
 mod map;
@@ -32,6 +33,8 @@ pub struct Driver {
     contexts: Arc<Mutex<HashMap<PathBuf, Arc<Context>>>>,
     caller: Arc<Mutex<Caller>>,
     pub(crate) context: Arc<Context>,
+    /// Stands in for the worktree's settings, where a command of the shell brought some of its own.
+    own_config: Option<Arc<Config>>,
     /// The key of the tab that operations use.
     pub(crate) session: Arc<str>,
     pub(crate) call: Call,
@@ -47,6 +50,7 @@ impl Driver {
             contexts: Arc::new(HashMap::from([(context.worktree.root.clone(), Arc::clone(&context))]).into()),
             caller: Arc::new(Caller::new(Arc::clone(&session)).into()),
             context,
+            own_config: None,
             session,
             call: Call::default(),
         })
@@ -68,8 +72,14 @@ impl Driver {
         futures::future::join_all(self.contexts().iter().map(|context| context.close())).await;
     }
 
+    /// The settings of this call. Read `base_url`, `max_nodes` and `max_reply_bytes` here, not from the context.
     pub(crate) fn config(&self) -> &Config {
-        &self.context.config
+        let own = self.own_config.as_deref().filter(|own| own.workspace == self.context.config.workspace);
+        own.unwrap_or(&self.context.config)
+    }
+
+    pub(crate) fn with_config(&self, config: Config) -> Self {
+        Self { own_config: Some(Arc::new(config)), ..self.clone() }
     }
 
     pub(crate) fn with_call(&self, call: Call) -> Self {

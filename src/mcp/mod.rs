@@ -1,10 +1,12 @@
 //! The MCP front door: reads arguments, calls the driver, renders. Holds no logic of its own.
 
 mod dispatch;
+mod guest;
+pub(crate) mod http;
 mod reply;
 mod server;
 mod tool;
 mod tools;
 
 pub(crate) use self::reply::Reply;
-pub(crate) use self::server::Server;
+pub(crate) use self::server::{Server, Toolset};

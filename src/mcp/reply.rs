@@ -2,11 +2,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rmcp::model::{CallToolResult, ContentBlock};
+use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
+use crate::guard::masker;
 use crate::render;
+
+const META_KEY: &str = "portolan/reply";
 
 /// A tool's answer. Its JSON form is what the page commands print with `--json`.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -57,6 +60,21 @@ impl Reply {
     pub fn with_failure(self, error: Option<Error>) -> Self {
         Self { ok: self.ok && error.is_none(), error, ..self }
     }
+
+    /// A model gets the text and the picture alone. `whole` adds the rest, for the shell, under `_meta`.
+    pub(super) fn into_result(mut self, whole: bool) -> CallToolResult {
+        let mut content = vec![ContentBlock::text(std::mem::take(&mut self.text))];
+        if let Some(Image { bytes, mime_type }) = self.image.take() {
+            content.push(ContentBlock::image(STANDARD.encode(bytes), mime_type));
+        }
+        let mut result = if self.ok { CallToolResult::success(content) } else { CallToolResult::error(content) };
+        if whole {
+            self.url = self.url.map(|url| masker().mask(&url).into_owned());
+            self.error = self.error.map(|error| error.reworded(|text| masker().mask(text).into_owned()));
+            result.meta = Some(MetaObject([(META_KEY.to_owned(), serde_json::json!(self))].into_iter().collect()));
+        }
+        result
+    }
 }
 
 impl From<Error> for Reply {
@@ -65,18 +83,9 @@ impl From<Error> for Reply {
     }
 }
 
-impl From<Reply> for CallToolResult {
-    fn from(reply: Reply) -> Self {
-        let mut content = vec![ContentBlock::text(reply.text)];
-        if let Some(Image { bytes, mime_type }) = reply.image {
-            content.push(ContentBlock::image(STANDARD.encode(bytes), mime_type));
-        }
-        if reply.ok { Self::success(content) } else { Self::error(content) }
-    }
-}
-
 impl From<CallToolResult> for Reply {
     fn from(result: CallToolResult) -> Self {
+        let rest = result.meta.as_ref().and_then(|meta| Self::deserialize(meta.0.get(META_KEY)?).ok());
         let image = |block: &ContentBlock| {
             let image = block.as_image()?;
             Some(Image { bytes: STANDARD.decode(&image.data).ok()?, mime_type: image.mime_type.clone() })
@@ -85,7 +94,7 @@ impl From<CallToolResult> for Reply {
             ok: result.is_error != Some(true),
             text: result.content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())).collect(),
             image: result.content.iter().find_map(image),
-            ..Self::default()
+            ..rest.unwrap_or_default()
         }
     }
 }

@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult, PaginatedRequestParams,
     ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{Mutex, mpsc};
 
 use super::dispatch::{CALL_LIMIT, dispatch};
+use super::guest::{Guest, Sessionless};
 use super::tool::Tool;
 use super::tools::TOOLS;
 use crate::driver::{Call, Driver};
@@ -32,18 +34,49 @@ Pass `workspace` (an absolute path) if you work in another git worktree; agents 
 /// A client that announces roots and then does not answer must not hold up its first call for long.
 const ROOTS_WAIT: Duration = Duration::from_secs(2);
 
+/// Which tools a server offers.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Toolset {
+    /// Portolan's own
+    #[default]
+    Portolan,
+}
+
 /// Serves one client.
-#[derive(Clone)]
 pub(crate) struct Server {
     driver: Driver,
     tools: &'static [Tool],
     /// Whether the driver has the client's present roots.
-    roots_known: Arc<Mutex<bool>>,
+    roots_known: Mutex<bool>,
+    /// Whether the client is a shell command, which is sent the whole [`Reply`](super::Reply).
+    for_shell: bool,
+    /// Kept for as long as the client stays.
+    _guest: Option<Guest>,
+    sessionless: Option<Arc<Sessionless>>,
 }
 
 impl Server {
-    pub fn new(driver: Driver) -> Self {
-        Self { driver, tools: TOOLS, roots_known: Arc::default() }
+    pub fn new(driver: Driver, toolset: Toolset) -> Self {
+        let tools = match toolset {
+            Toolset::Portolan => TOOLS,
+        };
+        Self { driver, tools, roots_known: Mutex::default(), for_shell: false, _guest: None, sessionless: None }
+    }
+
+    pub fn for_shell(driver: Driver) -> Self {
+        Self { for_shell: true, ..Self::new(driver, Toolset::Portolan) }
+    }
+
+    /// For one of several clients of a process, with a tab of its own.
+    pub fn for_guest(driver: &Driver, toolset: Toolset) -> Self {
+        let guest = Guest::new(driver);
+        let server = Self::new(guest.driver.clone(), toolset);
+        Self { _guest: Some(guest), ..server }
+    }
+
+    pub(super) fn with_sessionless(self, sessionless: Arc<Sessionless>) -> Self {
+        Self { sessionless: Some(sessionless), ..self }
     }
 
     /// Speaks MCP on a pair of streams until the client closes them.
@@ -128,12 +161,14 @@ impl ServerHandler for Server {
             }
             std::future::pending().await
         };
+        let guest = self.sessionless.as_ref().and_then(|sessionless| sessionless.guest(&self.driver, &context));
+        let driver = guest.as_ref().map_or(&self.driver, |guest| &guest.driver);
         let reply = tokio::select! {
             biased;
             never = forward => never,
-            reply = dispatch(&self.driver, tool, request.arguments.unwrap_or_default(), call) => reply,
+            reply = dispatch(driver, tool, request.arguments.unwrap_or_default(), call) => reply,
         };
-        Ok(CallToolResult::from(reply).into())
+        Ok(reply.into_result(self.for_shell).into())
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {

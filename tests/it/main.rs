@@ -3,6 +3,9 @@
 mod support;
 
 mod cli;
+mod clients;
+mod host;
 mod install;
+mod map;
 mod mcp;
 mod tidy;

@@ -1,7 +1,10 @@
 //! The server's side of the protocol, whichever tool is called.
 
-use serde_json::Value;
+use std::process::Stdio;
 
+use serde_json::{Value, json};
+
+use crate::map::next_app;
 use crate::support::{Project, Text};
 
 #[tokio::test]
@@ -31,4 +34,56 @@ async fn schemas_are_flat_and_the_list_is_small() {
     let json = serde_json::to_string(&listed).unwrap();
     let tokens = tiktoken_rs::o200k_base_singleton().encode_ordinary(&json).len();
     assert!(tokens <= 2800, "tools/list takes {tokens} tokens");
+}
+
+#[tokio::test]
+async fn arguments_are_read_as_clients_send_them() {
+    let client = next_app().mcp(&[]).await;
+    let sloppy = json!({"limit": "1", "kind": "Route", "query": null, "refresh": "", "toolCallId": 7});
+    client.ok("map", sloppy).await.has("+2 more").has("no parameter \"toolCallId\", so it was ignored");
+    client.fails("map", json!({"limit": "many"})).await.has("`limit`");
+}
+
+#[tokio::test]
+async fn secrets_reach_neither_a_reply_nor_the_trace() {
+    let project = next_app();
+    project.write(".env", "KEY=s3cr3t/value");
+    let client = project.mcp(&["--secrets", ".env", "--trace-file", "trace.jsonl"]).await;
+    let arguments = json!({"kind": "s3cr3t%2Fvalue", "session": "s3cr3t/value"});
+    client.fails("map", arguments).await.has("{{secret:KEY}}").lacks("s3cr3t");
+    client.ok("map", json!({"session": "s3cr3t/value"})).await;
+    let trace = std::fs::read_to_string(project.root.join("trace.jsonl")).unwrap();
+    let last: Value = serde_json::from_str(trace.lacks("s3cr3t").lines().nth(1).unwrap()).unwrap();
+    assert!(last["tool"] == "browser_map" && last["duration_ms"].is_number() && last["reply_bytes"].as_u64() > Some(0));
+}
+
+#[tokio::test]
+#[expect(deprecated, reason = "clients on earlier protocol versions still use roots")]
+async fn a_server_started_outside_any_project_works_in_the_clients_root() {
+    use rmcp::model::{
+        CallToolRequestParams, ClientCapabilities, ClientConfig, ListRootsResult, ProtocolVersion, Root,
+    };
+    use rmcp::service::RequestContext;
+    use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceExt};
+
+    struct Editor(String);
+    impl ClientHandler for Editor {
+        fn get_info(&self) -> ClientConfig {
+            let mut config = ClientConfig::default().with_protocol_version(ProtocolVersion::V_2025_06_18);
+            config.capabilities = ClientCapabilities::builder().enable_roots().build();
+            config
+        }
+
+        async fn list_roots(&self, _: RequestContext<RoleClient>) -> Result<ListRootsResult, ErrorData> {
+            Ok(ListRootsResult::new(vec![Root::new(&self.0)]))
+        }
+    }
+
+    let (elsewhere, project) = (Project::new(&[]), next_app());
+    let mut command = tokio::process::Command::from(elsewhere.command(&["mcp"]));
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let editor = Editor(url::Url::from_file_path(&project.root).unwrap().into());
+    let client = editor.serve((server.stdout.take().unwrap(), server.stdin.take().unwrap())).await.unwrap();
+    let result = client.call_tool(CallToolRequestParams::new("browser_map")).await.unwrap();
+    result.content[0].as_text().unwrap().text.has("route /settings");
 }

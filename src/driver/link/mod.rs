@@ -9,7 +9,7 @@ use std::sync::Arc;
 use url::Url;
 
 pub(crate) use self::template::{Params, Template};
-use super::{Context, Driver, blocking};
+use super::{Driver, blocking};
 use crate::error::{Error, ErrorCode, Result};
 use crate::guard::is_loopback;
 use crate::index::{App, Atlas, Route};
@@ -77,8 +77,8 @@ impl Driver {
 
     /// Where `app` is served now: `base_url`, or this worktree's dev server.
     pub(crate) async fn origin(&self, atlas: &Arc<Atlas>, app: &App) -> Result<Url> {
-        let (context, atlas, app) = (Arc::clone(&self.context), Arc::clone(atlas), app.clone());
-        let server = blocking(move || context.server_of(&atlas, &app)).await?;
+        let (driver, atlas, app) = (self.clone(), Arc::clone(atlas), app.clone());
+        let server = blocking(move || driver.server_of(&atlas, &app)).await?;
         if let Some(doubt) = server.doubt.filter(|doubt| self.context.is_news(doubt)) {
             self.call.note(doubt);
         }
@@ -109,15 +109,13 @@ impl Driver {
                 .with_hint("give the whole URL, or a `route`")
         }))
     }
-}
 
-impl Context {
     /// Blocks for a few milliseconds.
     pub(crate) fn server_of(&self, atlas: &Atlas, app: &App) -> Result<DevServer> {
-        if let Some(base) = &self.config.base_url {
+        if let Some(base) = &self.config().base_url {
             return Ok(DevServer { origin: base.clone(), doubt: None });
         }
-        let root = &self.worktree.root;
+        let root = &self.context.worktree.root;
         let folder = |app: &App| root.join(app.folder()).components().collect::<std::path::PathBuf>();
         let other_apps: Vec<_> = atlas.apps.iter().filter(|other| other.root != app.root).map(folder).collect();
         dev_server::locate(&Wanted {

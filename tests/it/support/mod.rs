@@ -1,6 +1,7 @@
 //! What the tests stand on: a project on disk, the binary as a command or an MCP server, and a site on loopback.
 
 mod client;
+pub mod packages;
 mod project;
 mod site;
 

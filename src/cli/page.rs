@@ -1,0 +1,243 @@
+//! The commands that work on a page. Each spells a tool's arguments, and calls it in the worktree's host.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use serde_json::{Map, Value, json};
+
+use super::{Report, Shell, interrupted};
+use crate::driver::link::address;
+use crate::error::{Error, Result};
+use crate::mcp::Reply;
+use crate::text::quote;
+use crate::{host, store};
+
+#[derive(Subcommand)]
+pub(super) enum Page {
+    /// Open a URL, a route, or the screen that some words describe; the page stays open for the next command
+    Open(Open),
+    /// Show what is on the page, or what changed since the last look
+    Snapshot(Snapshot),
+    /// Run steps on the page
+    Act {
+        /// JSON (a list of steps, one step, or all of browser_act's arguments), a file that holds it, or - for stdin
+        #[arg(value_name = "JSON|FILE|-")]
+        program: String,
+        /// Go through with a final submit on a site that is not loopback
+        #[arg(long)]
+        allow_submit: bool,
+    },
+    /// Find a control on the page, in the source and in memory; given a ref, find its source line
+    Find(Find),
+    /// Save a picture of the page
+    Screenshot(Screenshot),
+    /// Call any tool, such as `call extract '{"as": "links"}'`
+    Call {
+        /// With or without `browser_`
+        tool: String,
+        /// Its arguments as JSON, a file that holds them, or - for stdin
+        #[arg(value_name = "JSON|FILE|-", default_value = "{}")]
+        arguments: String,
+    },
+    /// Start the host and its browser now, so that the first page opens sooner
+    Warm,
+    /// Stop the host, and close its browser; logins are kept
+    Stop,
+}
+
+#[derive(Args)]
+pub(super) struct Open {
+    /// A URL or host:port; a /route; or words, such as `smtp port`
+    #[arg(required = true)]
+    target: Vec<String>,
+    /// A value for one of the route's parameters
+    #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    params: Vec<(String, String)>,
+    /// Load it anew, even if it is open
+    #[arg(long)]
+    fresh: bool,
+    /// Show the whole view, not what changed
+    #[arg(long)]
+    full: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Snapshot {
+    /// Show the whole view, not what changed
+    #[arg(long)]
+    full: bool,
+    /// How much of the page
+    #[arg(long, value_parser = ["viewport", "page"])]
+    scope: Option<String>,
+    /// Only what is inside this element: a ref, a name, or a target as JSON
+    #[arg(long, value_name = "TARGET")]
+    root: Option<String>,
+    /// Only the elements that hold this text
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Also what is in collapsed sections
+    #[arg(long)]
+    expand_collapsed: bool,
+    /// Give each element's position and size
+    #[arg(long)]
+    boxes: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Find {
+    /// Words, or a ref such as e12
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// Only hits of this kind
+    #[arg(long)]
+    kind: Option<String>,
+    /// The most hits to show
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+#[derive(Args)]
+pub(super) struct Screenshot {
+    /// Where to save it [default: a new file in output_dir]
+    path: Option<PathBuf>,
+    /// Only this element: a ref, a name, or a target as JSON
+    #[arg(long)]
+    target: Option<String>,
+    /// The whole page, not only the viewport
+    #[arg(long)]
+    full_page: bool,
+    /// [default: by the file's extension, else jpeg]
+    #[arg(long, value_parser = ["jpeg", "png", "pdf"])]
+    format: Option<String>,
+    /// For JPEG, from 1 to 100 [default: 60]
+    #[arg(long, value_name = "N")]
+    quality: Option<u8>,
+}
+
+impl Page {
+    pub async fn run(self, shell: &Shell) -> Result<Report> {
+        // A switch that is off is left out, so that the tool's own default holds.
+        let on = |switch: bool| switch.then_some(true);
+        let (tool, arguments) = match self {
+            Self::Open(open) => return open.run(shell).await,
+            Self::Snapshot(Snapshot { full, scope, root, filter, expand_collapsed, boxes }) => (
+                "snapshot".into(),
+                json!({"full": on(full), "scope": scope, "root": root, "filter": filter,
+                       "expandCollapsed": on(expand_collapsed), "boxes": on(boxes)}),
+            ),
+            Self::Act { program, allow_submit } => {
+                let mut arguments = match read_json(&program)? {
+                    Value::Object(arguments) if arguments.contains_key("steps") => arguments.into(),
+                    steps @ Value::Array(_) => json!({"steps": steps}),
+                    step => json!({"steps": [step]}),
+                };
+                if allow_submit {
+                    arguments["allowSubmit"] = true.into();
+                }
+                ("act".into(), arguments)
+            }
+            Self::Find(Find { query, kind, limit }) => {
+                let query = query.join(" ");
+                let is_ref = query.strip_prefix('e').is_some_and(|number| number.parse::<u64>().is_ok());
+                ("find".into(), json!({if is_ref { "ref" } else { "query" }: query, "kind": kind, "limit": limit}))
+            }
+            Self::Screenshot(Screenshot { path, target, full_page, format, quality }) => {
+                let absolute =
+                    |path: PathBuf| std::path::absolute(&path).map_err(|cause| Error::io("write", &path, cause));
+                let path = path.map(absolute).transpose()?.map(|path| path.to_string_lossy().into_owned());
+                let arguments = json!({"path": path, "target": target, "fullPage": on(full_page), "format": format, "quality": quality});
+                ("screenshot".into(), arguments)
+            }
+            Self::Call { tool, arguments } => (tool, read_json(&arguments)?),
+            Self::Warm => ("session".into(), json!({"action": "warm"})),
+            Self::Stop => {
+                let stopped = host::stop(&shell.driver.context).await?;
+                let text = if stopped { "stopped" } else { "no host is running for this worktree" };
+                return Report::new(text, json!({"stopped": stopped}));
+            }
+        };
+        report(shell, call(shell, &tool, arguments).await?)
+    }
+}
+
+impl Open {
+    /// One word may be a route without its slash, and a path that is no route may still be a page.
+    async fn run(self, shell: &Shell) -> Result<Report> {
+        let target = self.target.join(" ");
+        let params: Map<_, _> = self.params.into_iter().map(|(name, value)| (name, value.into())).collect();
+        let open = async |way: &str| {
+            let params = Some(&params).filter(|params| !params.is_empty());
+            let (fresh, full) = (self.fresh.then_some(true), self.full.then_some(true));
+            call(shell, "open", json!({way: target, "params": params, "fresh": fresh, "full": full})).await
+        };
+        let is_word = !target.contains(char::is_whitespace);
+        let names_app = target.split_once(":/").is_some_and(|(app, path)| !path.starts_with('/') && app != "file");
+        if is_word && !names_app && address(&target).is_some() {
+            return report(shell, open("url").await?);
+        }
+        if !is_word && !target.starts_with('/') {
+            return report(shell, open("to").await?);
+        }
+        let reply = open("route").await?;
+        let is_unknown = reply.error.as_ref().is_some_and(|error| error.code() == crate::ErrorCode::UnknownRoute);
+        if is_unknown && !target.contains('/') {
+            return report(shell, open("to").await?);
+        }
+        if is_unknown && target.starts_with('/') && shell.driver.index().await?.atlas().routes.is_empty() {
+            return report(shell, open("url").await?);
+        }
+        report(shell, reply)
+    }
+}
+
+/// Calls `browser_<tool>` in the worktree's host, on the shell's session.
+pub(super) async fn call(shell: &Shell, tool: &str, arguments: Value) -> Result<Reply> {
+    let Value::Object(mut arguments) = arguments else {
+        return Err(Error::invalid("a tool's arguments are a JSON object"));
+    };
+    let config = shell.driver.config();
+    if config.given.contains_key("session") {
+        arguments.entry("session").or_insert_with(|| config.session.as_str().into());
+    }
+    let tool = format!("browser_{}", tool.strip_prefix("browser_").unwrap_or(tool));
+    host::call(&shell.driver.context, &tool, arguments, interrupted()).await
+}
+
+/// A reply as the page commands print it. A terminal cannot show a picture, so that is saved.
+pub(super) fn report(shell: &Shell, mut reply: Reply) -> Result<Report> {
+    let mut saved = None;
+    if let Some(image) = reply.image.take() {
+        let extension = image.mime_type.rsplit('/').next().unwrap_or_default();
+        let path = shell.driver.context.guards.paths.fresh(&format!("screenshot.{extension}"))?;
+        std::fs::write(&path, image.bytes).map_err(|cause| Error::io("write", &path, cause))?;
+        let (body, time) = reply.text.rsplit_once('\n').unwrap_or(("", &reply.text));
+        reply.text = format!("{body}\nsaved {}\n{time}", quote(&path.to_string_lossy()));
+        saved = Some(path);
+    }
+    let mut json = json!(reply);
+    if let Some(path) = saved {
+        json["path"] = path.to_string_lossy().into();
+    }
+    Ok(Report::of_host(reply.text, json, reply.ok, reply.error.as_ref()))
+}
+
+fn read_json(source: &str) -> Result<Value> {
+    let (text, name) = if source == "-" {
+        let mut bytes = Vec::new();
+        std::io::stdin().read_to_end(&mut bytes).map_err(|cause| Error::io("read", Path::new("stdin"), cause))?;
+        (store::decode(&bytes), "stdin".into())
+    } else if source.trim_start().starts_with(['{', '[']) {
+        (source.to_owned(), "the argument".into())
+    } else {
+        let bytes = std::fs::read(source).map_err(|cause| {
+            Error::invalid(format!("{} is neither JSON nor a file that can be read: {cause}", quote(source)))
+        })?;
+        (store::decode(&bytes), quote(source))
+    };
+    serde_json::from_str(&text).map_err(|cause| Error::invalid(format!("{name} is not valid JSON: {cause}")))
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write NAME=VALUE")
+}

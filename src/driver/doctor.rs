@@ -1,0 +1,123 @@
+//! Looks at what Portolan needs, one thing at a time, and says how to mend what is missing.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Driver;
+use crate::error::{Error, Result};
+use crate::store;
+use crate::text::count;
+
+/// One thing that was looked at.
+#[derive(Debug, Serialize)]
+pub(crate) struct Check {
+    pub name: &'static str,
+    pub status: Status,
+    pub detail: String,
+    pub fix: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Ok,
+    /// Some calls will not work as things stand, though nothing is broken.
+    Warning,
+    Failed,
+}
+
+impl Check {
+    pub fn ok(name: &'static str, detail: impl Into<String>) -> Self {
+        Self { name, status: Status::Ok, detail: detail.into(), fix: None, path: None, pid: None }
+    }
+
+    fn warning(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: Status::Warning, fix: Some(fix.into()), ..Self::ok(name, detail) }
+    }
+
+    pub fn failed(name: &'static str, error: &Error) -> Self {
+        Self { status: Status::Failed, fix: error.hint().map(String::from), ..Self::ok(name, error.message()) }
+    }
+
+    fn at(self, path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+}
+
+impl Driver {
+    /// Starts a browser of its own on a throw-away profile, and refreshes the index.
+    pub(crate) async fn doctor(&self) -> Vec<Check> {
+        let mut checks = vec![self.check_workspace()];
+        let ignored = |warning: &String| Check::warning("settings", warning, "mend or remove it");
+        checks.extend(self.config().warnings.iter().map(ignored));
+        checks.push(self.check_index().await.unwrap_or_else(|error| Check::failed("index", &error)));
+        checks.extend(self.check_dev_servers().await);
+        checks.push(self.check_profile().unwrap_or_else(|error| Check::failed("profile", &error)));
+        checks
+    }
+
+    fn check_workspace(&self) -> Check {
+        let worktree = &self.context.worktree;
+        let kind = if worktree.is_git() { "git worktree" } else { "folder without git" };
+        Check::ok("workspace", format!("{}, a {kind} at {}", worktree.name, worktree.root.display())).at(&worktree.root)
+    }
+
+    async fn check_index(&self) -> Result<Check> {
+        let refreshed = self.refresh_index(false).await?;
+        let pages = self.context.open_index()?.atlas().routes.iter().filter(|route| route.is_page()).count();
+        let (apps, files) = (count(refreshed.apps.len(), "app"), count(refreshed.files, "file"));
+        let detail = format!("{} of {apps} in {files}", count(pages, "route"));
+        let fix = "run in the app's folder or give -C; `portolan index --explain` lists what was skipped";
+        let check = if pages == 0 { Check::warning("index", detail, fix) } else { Check::ok("index", detail) };
+        Ok(check.at(self.context.worktree.state_dir(&self.config().home, "index")))
+    }
+
+    async fn check_dev_servers(&self) -> Vec<Check> {
+        const NAME: &str = "dev server";
+        if let Some(base) = &self.config().base_url {
+            let addresses = base.socket_addrs(|| None).unwrap_or_default();
+            let connect = tokio::time::timeout(self.config().timeout, tokio::net::TcpStream::connect(&*addresses));
+            return vec![match connect.await {
+                Ok(Ok(_)) => Check::ok(NAME, format!("{base} (base_url) takes connections")),
+                _ => {
+                    Check::warning(NAME, format!("{base} (base_url) takes no connection"), "start it, or mend base_url")
+                }
+            }];
+        }
+        let atlas = self.context.open_index().map(|index| index.atlas()).unwrap_or_default();
+        let mut checks = Vec::new();
+        for app in &atlas.apps {
+            let app_name = format!("{} in {}", app.framework, app.root);
+            checks.push(match self.origin(&atlas, app).await {
+                Ok(origin) => Check::ok(NAME, format!("{app_name}: {origin}")),
+                Err(error) => Check::warning(NAME, format!("{app_name}: {error}"), error.hint().unwrap_or("start it")),
+            });
+        }
+        if checks.is_empty() {
+            checks.push(Check::warning(
+                NAME,
+                "no app is known, so none was looked for",
+                "set base_url, or open whole URLs",
+            ));
+        }
+        checks
+    }
+
+    fn check_profile(&self) -> Result<Check> {
+        let config = self.config();
+        if config.isolated {
+            return Ok(Check::ok("profile", "a throw-away one for each run (isolated)"));
+        }
+        let own = || self.context.worktree.state_dir(&config.home, "");
+        let folder = config.user_data_dir.clone().unwrap_or_else(own).components().collect::<PathBuf>();
+        let unwritable = |cause| Error::io("write in", &folder, cause);
+        let tried = store::private_dir(&folder).and_then(|()| tempfile::tempfile_in(&folder).map_err(unwritable));
+        tried.map_err(|error| error.with_hint("give a folder that can be written with --home"))?;
+        Ok(Check::ok("profile", format!("kept in {}", folder.display())).at(folder))
+    }
+}

@@ -1,0 +1,175 @@
+//! The caller's side: finds the worktree's host, or starts one.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rmcp::model::{CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ServerResult};
+use rmcp::service::PeerRequestOptions;
+use rmcp::{ServiceError, ServiceExt};
+use serde_json::{Map, Value};
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+
+use super::greeting::{self, Answer, Build, Hello, Stream, Wish};
+use super::place::{Place, is_own};
+use crate::driver::Context;
+use crate::error::{Error, ErrorCode, Result};
+use crate::mcp::{Reply, Toolset};
+use crate::store::{self, Lock};
+
+/// For a host to start, to answer a greeting, or to close its browser and end.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// A call is given up by the host after 50 s; past this the host itself is stuck.
+const CALL_PATIENCE: Duration = Duration::from_secs(60);
+const RETRY: Duration = Duration::from_millis(2);
+const LONGEST_LOG: u64 = 1 << 20;
+
+/// Calls a tool in the host, and cancels the call there if `interrupted` resolves first.
+pub(crate) async fn call(
+    context: &Context,
+    tool: &str,
+    arguments: Map<String, Value>,
+    interrupted: impl Future<Output = ()>,
+) -> Result<Reply> {
+    let lost = |cause: &dyn std::fmt::Display| trouble(context, format!("the host did not finish the call: {cause}"));
+    let client = ().serve(tokio::io::split(connect(context, Wish::Shell).await?)).await.map_err(|cause| lost(&cause))?;
+    let request = CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments));
+    let sent = client.send_cancellable_request(request.into(), PeerRequestOptions::with_timeout(CALL_PATIENCE));
+    let sent = sent.await.map_err(|cause| lost(&cause))?;
+    let id = sent.id.clone();
+    tokio::select! {
+        answer = sent.await_response() => match answer {
+            Ok(ServerResult::CallToolResult(result)) => Ok(result.into()),
+            Ok(_) => Err(lost(&"it answered something else")),
+            Err(ServiceError::McpError(refusal)) => Err(Error::invalid(refusal.message)),
+            Err(cause) => Err(lost(&cause)),
+        },
+        () = interrupted => {
+            let _ = client.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await;
+            Err(Error::new(ErrorCode::Cancelled, "cancelled; what the call had begun may have taken effect"))
+        }
+    }
+}
+
+/// Joins this process's stdin and stdout to an MCP server in the host, until the client closes them.
+pub(crate) async fn relay(context: &Context, toolset: Toolset) -> Result<()> {
+    let (mut from_host, mut to_host) = tokio::io::split(connect(context, Wish::Client(toolset)).await?);
+    let (mut stdin, mut stdout) = (tokio::io::stdin(), tokio::io::stdout());
+    let mut answers = std::pin::pin!(tokio::io::copy(&mut from_host, &mut stdout));
+    tokio::select! {
+        _ = tokio::io::copy(&mut stdin, &mut to_host) => {}
+        _ = &mut answers => return Err(trouble(context, "the host was stopped".into())),
+    }
+    let _ = to_host.shutdown().await;
+    let _ = answers.await;
+    Ok(())
+}
+
+/// The process id of the worktree's host, if it has one.
+pub(crate) async fn running(context: &Context) -> Result<Option<u32>> {
+    Ok(match greet(context, Wish::Status).await? {
+        Some((Answer::Welcome { pid, .. }, _)) => Some(pid),
+        _ => None,
+    })
+}
+
+/// Stops the worktree's host and waits until its browser is closed. False if there was none.
+pub(crate) async fn stop(context: &Context) -> Result<bool> {
+    let (place, started) = (Place::of(context), Instant::now());
+    let mut stopped = None;
+    while place.lock.exists() && Lock::try_take(&place.lock)?.is_none() {
+        if started.elapsed() > PATIENCE {
+            return Err(trouble(context, "the host does not stop".into()));
+        }
+        match stopped {
+            None => {
+                if let Some((Answer::Welcome { pid, .. }, _)) = greet(context, Wish::Stop).await? {
+                    stopped = Some(pid);
+                }
+            }
+            // Another command has started the next one already.
+            Some(pid) if running(context).await?.is_some_and(|now| now != pid) => break,
+            Some(_) => {}
+        }
+        tokio::time::sleep(RETRY).await;
+    }
+    Ok(stopped.is_some())
+}
+
+/// Several commands may start a host at once: all but one find the lock taken and end, and all connect to that one.
+async fn connect(context: &Context, wish: Wish) -> Result<Stream> {
+    let (place, started) = (Place::of(context), Instant::now());
+    let mut spawned: Option<Child> = None;
+    while started.elapsed() < PATIENCE {
+        match greet(context, wish).await? {
+            Some((Answer::Welcome { remarks, .. }, stream)) => {
+                remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
+                return Ok(stream);
+            }
+            Some((Answer::Refused(error), _)) => return Err(error),
+            Some((Answer::Outdated, _)) => {
+                tracing::warn!("the host was of an older build, so it is restarted; its pages are closed");
+                stop(context).await?;
+            }
+            None => match spawned.as_mut().map(Child::try_wait) {
+                Some(Ok(None)) => {}
+                Some(Ok(Some(status))) if !status.success() => {
+                    let log = fs::read_to_string(&place.log).unwrap_or_default();
+                    let last =
+                        log.lines().rfind(|line| line.starts_with("error: ")).unwrap_or("error: no reason given");
+                    return Err(trouble(context, format!("the host did not start: {}", &last["error: ".len()..])));
+                }
+                _ if Lock::try_take(&place.lock)?.is_some() => spawned = None,
+                _ => {}
+            },
+        }
+        if spawned.is_none() && Lock::try_take(&place.lock)?.is_some() {
+            spawned = Some(spawn(context, &place)?);
+        }
+        tokio::time::sleep(RETRY).await;
+    }
+    Err(trouble(context, "the host did not start in time".into()))
+}
+
+/// `None` if no host is there, or it went away before it answered.
+async fn greet(context: &Context, wish: Wish) -> Result<Option<(Answer, Stream)>> {
+    let socket = Place::of(context).socket;
+    let Ok(stream) = UnixStream::connect(&socket).await else {
+        return Ok(None);
+    };
+    if stream.peer_cred().is_ok() && !is_own(&stream) {
+        return Err(Error::io("use", &socket, "another user listens on it").with_hint("remove it"));
+    }
+    let pid = stream.peer_cred().ok().and_then(|peer| peer.pid()).unwrap_or_default();
+    let given = context.config.given.iter().map(|(name, given)| ((*name).to_owned(), given.clone())).collect();
+    let (hello, mut stream) = (Hello { build: Build::own(), wish, given }, BufReader::new(stream));
+    let exchange = async {
+        greeting::send(&mut stream, &hello).await?;
+        greeting::receive(&mut stream).await
+    };
+    match tokio::time::timeout(PATIENCE, exchange).await {
+        Ok(answer) => Ok(answer.ok().map(|answer| (answer, stream))),
+        Err(_) => Err(trouble(context, format!("the host does not answer; end process {pid}"))),
+    }
+}
+
+/// The host gets this command's flags, folder and environment, and so the same settings.
+fn spawn(context: &Context, place: &Place) -> Result<Child> {
+    if fs::metadata(&place.log).is_ok_and(|log| log.len() > LONGEST_LOG) {
+        let _ = fs::remove_file(&place.log);
+    }
+    let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
+    command.arg("host").args(context.config.flags()).stdin(Stdio::null()).stdout(Stdio::null());
+    command.stderr(store::open_append(&place.log)?);
+    // SAFETY: `setsid` is safe between fork and exec. It keeps the host when the terminal or the agent's shell closes.
+    unsafe {
+        command.pre_exec(|| if libc::setsid() < 0 { Err(std::io::Error::last_os_error()) } else { Ok(()) });
+    }
+    command.spawn().map_err(|cause| trouble(context, format!("the host cannot be started: {cause}")))
+}
+
+fn trouble(context: &Context, message: String) -> Error {
+    Error::new(ErrorCode::Host, message).with_hint(format!("its log is {}", Place::of(context).log.display()))
+}

@@ -1,0 +1,75 @@
+//! The line that each side sends before MCP starts. Hosts of older releases must understand [`Wish::Stop`] for good.
+
+use std::collections::BTreeMap;
+use std::time::UNIX_EPOCH;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+
+use crate::config::Given;
+use crate::error::Error;
+use crate::mcp::Toolset;
+
+pub(super) type Stream = BufReader<UnixStream>;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Hello {
+    pub build: Build,
+    pub wish: Wish,
+    /// The settings that the caller was given.
+    #[serde(default)]
+    pub given: BTreeMap<String, Given>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Wish {
+    /// One command. All of them are the same caller, and share a tab.
+    Shell,
+    /// An MCP client of its own.
+    Client(Toolset),
+    Status,
+    Stop,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Answer {
+    Welcome {
+        pid: u32,
+        remarks: Vec<String>,
+    },
+    /// The caller is a newer binary, and should stop this host and start its own.
+    Outdated,
+    Refused(Error),
+}
+
+/// Orders binaries: by release, then by when they were built or installed.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Build {
+    release: Vec<u32>,
+    modified_ms: u64,
+}
+
+impl Build {
+    pub fn own() -> Self {
+        let modified =
+            || std::env::current_exe().ok()?.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok();
+        Self {
+            release: env!("CARGO_PKG_VERSION").split(['.', '-']).map_while(|part| part.parse().ok()).collect(),
+            modified_ms: modified().unwrap_or_default().as_millis() as u64,
+        }
+    }
+}
+
+pub(super) async fn send(stream: &mut Stream, message: &impl Serialize) -> std::io::Result<()> {
+    stream.write_all(format!("{}\n", serde_json::to_string(message)?).as_bytes()).await
+}
+
+pub(super) async fn receive<T: DeserializeOwned>(stream: &mut Stream) -> std::io::Result<T> {
+    let mut line = String::new();
+    stream.read_line(&mut line).await?;
+    Ok(serde_json::from_str(&line)?)
+}

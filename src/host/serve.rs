@@ -1,0 +1,155 @@
+//! The host's own side: accepts callers until it is stopped, idle, or its files are removed.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::io::BufReader;
+use tokio::net::{UnixListener, UnixStream};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::greeting::{self, Answer, Build, Hello, Wish};
+use super::place::{Place, is_own};
+use crate::config::Config;
+use crate::driver::Driver;
+use crate::error::{Error, ErrorCode, Result};
+use crate::mcp::Server;
+use crate::store::Lock;
+
+/// How often the host looks whether it is still wanted.
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+/// Each command may have its own. All other settings belong to the browser, the index or the guards.
+const PER_CALLER: &[&str] = &["base_url", "max_nodes", "max_reply_bytes", "trace_file"];
+/// They say which host or tab is meant, or concern the command's own process.
+const NOT_THE_HOSTS: &[&str] = &["workspace", "home", "session", "log", "http_token"];
+/// A command that does not give one of these is told that the host has it.
+const LOOSENING: &[&str] =
+    &["submit_guard", "secret_origins", "allow_file_urls", "file_roots", "ignore_https_errors", "cdp"];
+
+struct Host {
+    /// All shell commands are this one caller.
+    shell: Driver,
+    build: Build,
+    stop: CancellationToken,
+}
+
+/// Returns at once if the worktree has a host already. `interrupted` ends it in order.
+pub(crate) async fn serve(driver: &Driver, interrupted: impl Future<Output = ()>) -> Result<()> {
+    let place = Place::of(&driver.context);
+    let Some(_only_host) = Lock::try_take(&place.lock)? else {
+        return Ok(());
+    };
+    let listener = listen(&place)?;
+    // It must not keep busy the folder of the shell that happened to start it.
+    let _ = std::env::set_current_dir("/");
+    let host =
+        Arc::new(Host { shell: driver.for_caller("default"), build: Build::own(), stop: CancellationToken::new() });
+
+    let (mut callers, mut last_seen) = (JoinSet::new(), Instant::now());
+    let mut look = tokio::time::interval(LOOK_EVERY);
+    let mut interrupted = std::pin::pin!(interrupted);
+    loop {
+        tokio::select! {
+            Ok((stream, _)) = listener.accept() => drop(callers.spawn(Arc::clone(&host).attend(stream))),
+            Some(_) = callers.join_next() => last_seen = Instant::now(),
+            _ = look.tick() => {
+                let is_idle = callers.is_empty() && last_seen.elapsed() >= driver.config().idle_timeout;
+                if is_idle || !place.lock.exists() || !place.socket.exists() {
+                    break;
+                }
+            }
+            () = host.stop.cancelled() => break,
+            () = &mut interrupted => break,
+        }
+    }
+    // Without its lock file another host may have started, and the socket be that one's.
+    if place.lock.exists() {
+        let _ = fs::remove_file(&place.socket);
+    }
+    drop(listener);
+    callers.shutdown().await;
+    // Under the lock, so that the next host finds the profile free and the login saved.
+    driver.close().await;
+    Ok(())
+}
+
+fn listen(place: &Place) -> Result<UnixListener> {
+    place.prepare()?;
+    let _ = fs::remove_file(&place.socket);
+    let bind = || {
+        let listener = UnixListener::bind(&place.socket)?;
+        fs::set_permissions(&place.socket, fs::Permissions::from_mode(0o600)).map(|()| listener)
+    };
+    bind().map_err(|cause| Error::io("listen on", &place.socket, cause))
+}
+
+impl Host {
+    async fn attend(self: Arc<Self>, stream: UnixStream) {
+        if !is_own(&stream) {
+            return;
+        }
+        let mut stream = BufReader::new(stream);
+        let (answer, server) = match greeting::receive::<Hello>(&mut stream).await {
+            Ok(hello) => self.answer(&hello).unwrap_or_else(|error| (Answer::Refused(error), None)),
+            // Only a later release would say something that this one cannot read.
+            Err(_) => (Answer::Outdated, None),
+        };
+        let sent = greeting::send(&mut stream, &answer).await;
+        match server {
+            Some(Attend::Serve(server)) if sent.is_ok() => {
+                let (input, output) = tokio::io::split(stream);
+                if let Err(error) = server.serve_on(input, output).await {
+                    tracing::warn!("{error}");
+                }
+            }
+            Some(Attend::Stop) => self.stop.cancel(),
+            _ => {}
+        }
+    }
+
+    fn answer(&self, hello: &Hello) -> Result<(Answer, Option<Attend>)> {
+        let welcome = |remarks| Answer::Welcome { pid: std::process::id(), remarks };
+        let toolset = match hello.wish {
+            Wish::Stop => return Ok((welcome(Vec::new()), Some(Attend::Stop))),
+            Wish::Status => return Ok((welcome(Vec::new()), None)),
+            _ if hello.build > self.build => return Ok((Answer::Outdated, None)),
+            Wish::Shell => None,
+            Wish::Client(toolset) => Some(toolset),
+        };
+        let driver = self.shell.with_config(self.config_for(hello)?);
+        let server = match (toolset, hello.given.get("session").and_then(|given| given.value.first())) {
+            (None, _) => Server::for_shell(driver),
+            (Some(toolset), Some(session)) => Server::new(driver.for_caller(session), toolset),
+            (Some(toolset), None) => Server::for_guest(&driver, toolset),
+        };
+        let own = &self.shell.config().given;
+        let unsaid = LOOSENING.iter().filter(|name| !hello.given.contains_key(**name));
+        let remarks =
+            unsaid.filter_map(|name| Some(format!("the host was started with {}", own.get(*name)?.shown(name))));
+        Ok((welcome(remarks.collect()), Some(Attend::Serve(server))))
+    }
+
+    /// The host's settings with the caller's own laid over them. One that cannot change in a running host is refused.
+    fn config_for(&self, hello: &Hello) -> Result<Config> {
+        let mut config = self.shell.config().clone();
+        for (name, given) in hello.given.iter().filter(|(name, _)| !NOT_THE_HOSTS.contains(&name.as_str())) {
+            if config.set(name, given)? && !PER_CALLER.contains(&name.as_str()) {
+                let own = self.shell.config().given.get(name.as_str());
+                let own = own.map_or_else(|| "without it".to_owned(), |own| format!("with {}", own.shown(name)));
+                let message = format!("{} cannot take effect: this worktree's host runs {own}", given.origin);
+                return Err(Error::new(ErrorCode::InvalidSettings, message).with_hint(
+                    "run `portolan stop`, which closes its pages and keeps its logins, and then this again",
+                ));
+            }
+        }
+        Ok(config)
+    }
+}
+
+enum Attend {
+    Serve(Server),
+    Stop,
+}

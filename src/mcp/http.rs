@@ -1,0 +1,86 @@
+//! MCP over streamable HTTP: loopback only, always behind a token, with `Host` and `Origin` checked.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::any;
+use axum::serve::ListenerExt;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::net::TcpListener;
+
+use super::guest::Sessionless;
+use super::{Server, Toolset};
+use crate::driver::Driver;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::quote;
+
+/// An agent may think, or wait for its user, far longer than the library's five minutes.
+const SESSION_IDLE: Duration = Duration::from_secs(8 * 3600);
+
+/// Bound, and not yet serving.
+pub(crate) struct Http {
+    listener: TcpListener,
+    address: SocketAddr,
+}
+
+impl Http {
+    /// `address` is `PORT`, `localhost:PORT` or a loopback address with a port. Port 0 takes a free one.
+    pub async fn bind(address: &str) -> Result<Self> {
+        let (host, port) = address.rsplit_once(':').unwrap_or(("", address));
+        let ip = match host.trim_matches(['[', ']']) {
+            "" | "localhost" => Some(Ipv4Addr::LOCALHOST.into()),
+            host => host.parse().ok().filter(IpAddr::is_loopback),
+        };
+        let (Some(ip), Ok(port)) = (ip, port.parse()) else {
+            return Err(Error::invalid(format!("--http takes a loopback address and a port, not {}", quote(address)))
+                .with_hint("give 127.0.0.1:8931, say; reach it from another machine through an SSH tunnel"));
+        };
+        let failed = |cause| Error::new(ErrorCode::Io, format!("cannot listen on {address}: {cause}"));
+        let listener = TcpListener::bind(SocketAddr::new(ip, port)).await.map_err(failed)?;
+        Ok(Self { address: listener.local_addr().map_err(failed)?, listener })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}/mcp", self.address)
+    }
+
+    /// Serves until it is dropped. Each client gets a tab of its own.
+    pub async fn serve(self, driver: Driver, toolset: Toolset, token: &str) -> Result<()> {
+        let hosts = ["localhost".to_owned(), "127.0.0.1".to_owned(), "::1".to_owned(), self.address.ip().to_string()];
+        // No page is served here, so a request with an `Origin` comes from some other site.
+        let config = StreamableHttpServerConfig::default().with_allowed_hosts(hosts).enforce_origin_validation();
+        let mut sessions = LocalSessionManager::default();
+        sessions.session_config.keep_alive = Some(SESSION_IDLE);
+        let sessionless = Arc::new(Sessionless::default());
+        let server = move || Ok(Server::for_guest(&driver, toolset).with_sessionless(Arc::clone(&sessionless)));
+        let service = StreamableHttpService::new(server, Arc::new(sessions), config);
+
+        // Hashes compare in constant time.
+        let expected = blake3::hash(token.as_bytes());
+        let handle = async move |request: Request| {
+            let offered = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+            let token =
+                offered.and_then(|value| value.split_once(' ')).filter(|(how, _)| how.eq_ignore_ascii_case("bearer"));
+            if token.is_some_and(|(_, token)| blake3::hash(token.trim().as_bytes()) == expected) {
+                return service.handle(request).await.into_response();
+            }
+            let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
+            (StatusCode::UNAUTHORIZED, challenge, "send the header `Authorization: Bearer TOKEN`\n").into_response()
+        };
+        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        axum::serve(listener, Router::new().route("/mcp", any(handle))).await.map_err(Error::internal)
+    }
+}
+
+/// 256 random bits.
+pub(crate) fn new_token() -> Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(Error::internal)?;
+    Ok(blake3::Hash::from(bytes).to_hex().to_string())
+}
