@@ -67,7 +67,7 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    pub(super) fn of<T>(node: &T, file: FileId, line: u32) -> Self {
+    pub fn of<T>(node: &T, file: FileId, line: u32) -> Self {
         Self { file, line, node: std::ptr::from_ref(node).addr() }
     }
 }

@@ -49,7 +49,7 @@ pub(crate) fn extract(bytes: &[u8], language: Language, settings: &Settings) -> 
     if language.has_script() {
         script::extract(&parsed, &mut facts);
     } else {
-        server::extract(&parsed, &mut facts);
+        server::extract(&parsed, settings, &mut facts);
     }
     if facts.ui.units.is_empty() {
         facts.ui = ui::extract(&parsed, &facts.module, settings);

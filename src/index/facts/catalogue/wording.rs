@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const WILDCARD: char = '*';
+use crate::index::facts::ui::WILDCARD;
 
 /// `message` in one of its forms, with single spaces.
 pub(crate) fn plain(message: &str) -> String {

@@ -1,23 +1,36 @@
 //! The facts of Python, Ruby, PHP and server templates. Pure; knows no other file and no route.
 
 mod calls;
+mod forms;
 mod lower;
+mod templates;
+mod wording;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::calls::{BLOCK, calls_in};
+pub(crate) use self::calls::calls_in;
 pub(crate) use self::lower::unescape;
-use super::FileFacts;
+pub(crate) use self::wording::{title_in, wording};
 use super::script::marks;
+use super::{FileFacts, Settings};
 use crate::index::syntax::{Grammar, Language, Parsed};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct ServerFacts {}
+pub(crate) struct ServerFacts {
+    /// Set for markup: a plain page or a template.
+    pub template: Option<templates::Template>,
+}
 
 /// Fills in the facts of a file that holds no JavaScript.
-pub(super) fn extract(parsed: &Parsed<'_>, facts: &mut FileFacts) {
-    if matches!(parsed.language, Language::Python | Language::Ruby | Language::Php) {
-        code(parsed, facts);
+pub(super) fn extract(parsed: &Parsed<'_>, settings: &Settings, facts: &mut FileFacts) {
+    match parsed.language {
+        Language::Python | Language::Ruby | Language::Php => code(parsed, facts),
+        Language::Html | Language::Erb | Language::Blade => {
+            let (template, unit) = templates::read(parsed, settings);
+            facts.server.template = Some(template);
+            facts.ui.units.extend(unit);
+        }
+        _ => {}
     }
 }
 
@@ -32,4 +45,7 @@ fn code(parsed: &Parsed<'_>, facts: &mut FileFacts) {
     }
     facts.module = program.into_module();
     facts.module.marks = marks;
+    if grammar == Grammar::Python {
+        facts.ui.units = forms::units(&facts.module, parsed.text);
+    }
 }

@@ -5,7 +5,7 @@ mod python;
 mod ruby;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tree_sitter::Node;
 
@@ -16,9 +16,9 @@ use crate::index::syntax::{Grammar, line};
 /// Longer strings are SQL or data, and hold no path, name or label.
 const TEXT_BYTES: usize = 4000;
 
-/// A file's top-level statements, each with its line, and its imports from any depth.
+/// A file's top-level statements, each with its lines, and its imports from any depth.
 pub(super) struct Program {
-    pub statements: Vec<(Stmt, u32)>,
+    pub statements: Vec<(Stmt, Lines)>,
     pub imports: Vec<Import>,
     /// Whether some code was nested too deeply to be read.
     pub is_cut: bool,
@@ -43,7 +43,7 @@ pub(super) fn program(grammar: Grammar, root: Node, source: &str, marked: Marked
     };
     let statements = children(root)
         .into_iter()
-        .flat_map(|node| reader.body(Some(node)).into_iter().map(move |stmt| (stmt, line(node))))
+        .flat_map(|node| reader.body(Some(node)).into_iter().map(move |stmt| (stmt, (line(node), last_line(node)))))
         .collect();
     Program { statements, imports: reader.imports.take(), is_cut: reader.is_cut.get() }
 }
@@ -68,13 +68,14 @@ impl Program {
         }
         let changed = module.symbols.iter().filter(|symbol| names.contains(&symbol.name) && !body.is_empty());
         module.uses = changed.map(|symbol| Use::Name(symbol.name.clone())).collect();
+        drop_local_uses(&mut module);
         module.body = Packed::new(&body);
         module
     }
 }
 
 /// What is first defined under a top-level `if` is a symbol too. A variable starts out empty.
-fn define_conditional(stmt: &Stmt, line: u32, names: &mut HashSet<String>, symbols: &mut Vec<Symbol>) {
+fn define_conditional(stmt: &Stmt, line: Lines, names: &mut HashSet<String>, symbols: &mut Vec<Symbol>) {
     let Stmt::If(_, then, otherwise) = stmt else { return };
     for inner in then.iter().chain(otherwise) {
         match inner {
@@ -93,7 +94,7 @@ fn mentions(value: &Expr, name: &str) -> bool {
     found
 }
 
-fn define(symbols: &mut Vec<Symbol>, name: String, mut value: Expr, mut line: u32) {
+fn define(symbols: &mut Vec<Symbol>, name: String, mut value: Expr, (mut line, end_line): Lines) {
     match &mut value {
         Expr::Function(function) => line = function.line,
         Expr::Class(class) => {
@@ -102,15 +103,53 @@ fn define(symbols: &mut Vec<Symbol>, name: String, mut value: Expr, mut line: u3
             let is_nested = |entry: &mut Entry| matches!(&entry.key, Key::Name(inner) if inner.starts_with("::"));
             for Entry { key, value } in class.members.extract_if(.., is_nested) {
                 if let Key::Name(inner) = key {
-                    define(symbols, format!("{name}{inner}"), value, line);
+                    define(symbols, format!("{name}{inner}"), value, (line, end_line));
                 }
             }
         }
         _ => {}
     }
-    symbols.push(Symbol { name, line, end_line: line, value: Packed::new(&value), uses: Vec::new() });
+    symbols.push(Symbol { name, line, end_line, uses: uses(&value), value: Packed::new(&value) });
 }
 
+/// What `value` refers to, sorted. Local variables are among them until the file's own names are known.
+fn uses(value: &Expr) -> Vec<Use> {
+    let mut uses = BTreeSet::new();
+    value.visit(&mut |expr| {
+        uses.extend(match expr {
+            Expr::Name(name) => Some(Use::Name(name.clone())),
+            Expr::Member(object, member) if let Expr::Name(name) = &**object => {
+                Some(Use::Member(name.clone(), member.clone()))
+            }
+            _ => None,
+        });
+    });
+    uses.into_iter().collect()
+}
+
+/// Keeps the uses that lead somewhere: to a symbol, an import or a class. A module is used for its members.
+fn drop_local_uses(module: &mut Module) {
+    let imported: HashSet<_> = module.imports.iter().map(|import| import.local.as_str()).collect();
+    let defined: HashSet<_> = module.symbols.iter().map(|symbol| symbol.name.clone()).collect();
+    for symbol in &mut module.symbols {
+        let opened = symbol
+            .uses
+            .iter()
+            .filter_map(|used| if let Use::Member(name, _) = used { Some(name.clone()) } else { None });
+        let opened: HashSet<_> = opened.filter(|name| imported.contains(name.as_str())).collect();
+        symbol.uses.retain(|used| match used {
+            Use::Member(name, _) => opened.contains(name),
+            Use::Name(name) if opened.contains(name) => false,
+            Use::Name(name) => {
+                imported.contains(name.as_str()) || defined.contains(name) || name.starts_with(char::is_uppercase)
+            }
+            Use::Load(_) => true,
+        });
+    }
+}
+
+/// The first and the last.
+type Lines = (u32, u32);
 type Marked = HashMap<usize, String>;
 type Expression = fn(&Reader, Node) -> Expr;
 type Statement = fn(&Reader, Node, &mut Vec<Stmt>);

@@ -1,0 +1,122 @@
+//! Django's template language, and Jinja with its kin.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Scan, end_of, pattern};
+use crate::index::facts::server::unescape;
+use crate::index::facts::server::wording::{is_title, text_as_key};
+use crate::index::facts::ui::{Node, Target, Text};
+
+/// Tags that render no template of the app's own.
+const BUILT_IN: &str = "if elif else for empty with set load block macro call filter autoescape spaceless comment \
+    verbatim raw csrf_token cycle now regroup cache compress language localize plural static firstof widthratio";
+
+const STRING: &str = r#""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'"#;
+
+/// `{{ … }}` alone is no sign of it: Angular and Vue write that too.
+pub(super) fn is_used(text: &str) -> bool {
+    text.contains("{%") || text.contains("{{ url_for(")
+}
+
+pub(super) fn scan(scan: &mut Scan) {
+    static OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{[{%#]"));
+    let text = scan.text;
+    let mut at = 0;
+    while let Some(opener) = OPENER.find_at(text, at) {
+        let closer = match opener.as_str() {
+            "{{" => "}}",
+            "{%" => "%}",
+            _ => "#}",
+        };
+        let Some(length) = text[opener.end()..].find(closer) else {
+            // `{#` also begins a style rule for an id. Any other unclosed tag is half typed.
+            if closer != "#}" || !text[opener.end()..].contains("%}") {
+                return;
+            }
+            at = text[opener.end()..].find("{%").map_or(text.len(), |next| opener.end() + next);
+            continue;
+        };
+        at = opener.end() + length + 2;
+        let inside = text[opener.end()..at - 2].trim_matches(['-', '+', '~']).trim();
+        match closer {
+            "}}" => scan.print(opener.start()..at, printed(inside, scan.line(opener.start()))),
+            "%}" => at = tag(scan, opener.start(), at, inside),
+            _ => scan.add(opener.start()..at, Vec::new()),
+        }
+    }
+}
+
+/// Reads the tag at `start..end`, and returns where the scan goes on.
+fn tag(scan: &mut Scan, start: usize, mut end: usize, inside: &str) -> usize {
+    let (name, rest) = inside.split_once(char::is_whitespace).unwrap_or((inside, ""));
+    let line = scan.line(start);
+    let first = strings(rest).next().filter(|_| rest.trim_start().starts_with(['"', '\'']));
+    let templates = || strings(rest).filter(|name| name.contains('.') && !name.contains(' '));
+    let mut nodes = Vec::new();
+    match (name, first) {
+        ("trans" | "translate", Some(text)) => nodes.push(Node::Text(text_as_key(&text), line)),
+        ("trans" | "blocktrans" | "blocktranslate", _) => {
+            let (body, after) = block(scan.text, end, name);
+            nodes.push(Node::Text(text_as_key(&message(&scan.text[end..body])), line));
+            end = after;
+        }
+        ("comment" | "verbatim" | "raw", _) => end = block(scan.text, end, name).1,
+        ("extends", first) => {
+            scan.has_computed_layout = first.is_none();
+            nodes.extend(templates().map(|name| Node::Use(Target::Layout(name))));
+        }
+        ("include" | "import" | "from" | "embed", _) => {
+            nodes.extend(templates().map(|name| Node::Use(Target::Template(name))));
+        }
+        ("url", Some(route)) if !rest.contains(" as ") => nodes.push(Node::Text(Text::plain(route), line)),
+        ("block", _) if scan.title_block.is_none() && is_title(rest) => {
+            scan.title_block = Some(end..block(scan.text, end, name).0);
+        }
+        _ if name.starts_with("end") || BUILT_IN.split(' ').any(|known| known == name) => {}
+        _ => nodes.push(Node::Use(Target::Tag(name.to_owned()))),
+    }
+    nodes.extend(translations(rest, line));
+    scan.add(start..end, nodes);
+    end
+}
+
+/// Where the body of the block `name` ends, and where its closing tag does.
+fn block(text: &str, from: usize, name: &str) -> (usize, usize) {
+    let closes = |at: &usize| {
+        text[at + 2..]
+            .trim_start_matches(['-', '+', ' '])
+            .strip_prefix("end")
+            .is_some_and(|rest| rest.starts_with(name))
+    };
+    match text[from..].match_indices("{%").map(|(at, _)| from + at).find(closes) {
+        Some(at) => (at, end_of(text, at + 2, "%}")),
+        None => (text.len(), text.len()),
+    }
+}
+
+/// A translated block's singular form, as the catalogue spells it.
+fn message(body: &str) -> String {
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\{\s*(\w*)[^}]*\}\}"));
+    let singular = body.split("{%").next().unwrap_or(body);
+    VALUE.replace_all(singular, "%($1)s").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn printed(expression: &str, line: u32) -> Vec<Node> {
+    match expression.strip_prefix("url_for(").and_then(|arguments| strings(arguments).next()) {
+        Some(route) => vec![Node::Text(Text::plain(route), line)],
+        None => translations(expression, line).collect(),
+    }
+}
+
+/// Each `_("…")` in `code`.
+fn translations(code: &str, line: u32) -> impl Iterator<Item = Node> {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b(?:_|n?gettext)\(\s*(?:{STRING})")));
+    CALL.captures_iter(code).map(move |call| Node::Text(text_as_key(&unescape(call.extract::<1>().1[0])), line))
+}
+
+fn strings(code: &str) -> impl Iterator<Item = String> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(STRING));
+    QUOTED.captures_iter(code).map(|quoted| unescape(quoted.extract::<1>().1[0]))
+}

@@ -1,0 +1,145 @@
+//! Server templates. Each dialect finds its own tags and says what they render; the markup around them is read as
+//! any other markup is.
+
+mod blade;
+mod erb;
+mod helpers;
+mod jinja;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::lower;
+use crate::index::code::Stmt;
+use crate::index::facts::Settings;
+use crate::index::facts::catalogue::plain;
+use crate::index::facts::ui::{self, ControlKind, Hole, Node, Target, Text, Unit, WILDCARD};
+use crate::index::syntax::{Language, Parsed};
+
+/// What routes need to know of a template or a plain page.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Template {
+    /// Whether it holds template tags, and so is not served as it is.
+    pub has_tags: bool,
+    /// Whether it opens an HTML document itself.
+    pub is_document: bool,
+    /// The templates that may wrap it. An empty name is one that is computed.
+    pub layouts: Vec<String>,
+    pub includes: Vec<String>,
+    pub title: Option<Text>,
+    /// Where a `<meta http-equiv="refresh">` leads at once.
+    pub refresh: Option<String>,
+}
+
+/// The tags of one template.
+struct Scan<'t> {
+    text: &'t str,
+    line_starts: Vec<usize>,
+    holes: Vec<Hole>,
+    title: Option<Text>,
+    /// The block that holds the title, where no single tag gives it.
+    title_block: Option<Range<usize>>,
+    has_computed_layout: bool,
+}
+
+/// The unit is missing for markup without server tags, which is left to the reader of plain HTML.
+pub(super) fn read(parsed: &Parsed<'_>, settings: &Settings) -> (Template, Option<Unit>) {
+    static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<!doctype html|<html[\s>{<]|<body[\s>{<]"));
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)<title>(.*?)</title>|</head>|<svg"));
+    static REFRESH: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?i)<meta[^>]+content=["']0\s*;\s*url=['"]?([^"'>\s]+)"#));
+
+    let text = parsed.text;
+    let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let mut scan =
+        Scan { text, line_starts, holes: Vec::new(), title: None, title_block: None, has_computed_layout: false };
+    match parsed.language {
+        Language::Erb => erb::scan(parsed, &mut scan),
+        Language::Blade => blade::scan(&mut scan),
+        _ if jinja::is_used(text) => jinja::scan(&mut scan),
+        _ => {}
+    }
+    let title_block = scan.title_block.clone().or_else(|| Some(TITLE.captures(text)?.get(1)?.range()));
+    let mut template = Template {
+        has_tags: !scan.holes.is_empty(),
+        is_document: DOCUMENT.is_match(text),
+        layouts: scan.has_computed_layout.then(String::new).into_iter().collect(),
+        includes: Vec::new(),
+        title: scan.title.take().or_else(|| scan.text_in(title_block?)),
+        refresh: REFRESH.captures(text).map(|found| found[1].to_owned()),
+    };
+    if parsed.language == Language::Html && !template.has_tags {
+        return (template, None);
+    }
+    let unit = ui::from_template(text, scan.holes, settings);
+    for edge in &unit.uses {
+        match &edge.target {
+            Target::Layout(name) => template.layouts.push(name.clone()),
+            Target::Template(name) => template.includes.push(name.clone()),
+            _ => {}
+        }
+    }
+    let heading = || unit.controls.iter().find(|control| control.kind == ControlKind::Heading)?.label.clone();
+    template.title = template.title.or_else(heading);
+    (template, Some(unit))
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a constant pattern")
+}
+
+impl Scan<'_> {
+    fn line(&self, at: usize) -> u32 {
+        self.line_starts.partition_point(|start| *start <= at) as u32
+    }
+
+    fn add(&mut self, range: Range<usize>, nodes: Vec<Node>) {
+        self.holes.push(Hole { range, nodes });
+    }
+
+    /// A tag that prints something. If it is not known what, a wildcard stands for it.
+    fn print(&mut self, range: Range<usize>, mut nodes: Vec<Node>) {
+        if nodes.is_empty() {
+            nodes.push(Node::Text(Text::plain(WILDCARD), self.line(range.start)));
+        }
+        self.add(range, nodes);
+    }
+
+    /// What `range` reads as: its first translation, else its own words up to the site's name.
+    fn text_in(&self, range: Range<usize>) -> Option<Text> {
+        let mut words = String::new();
+        let mut at = range.start;
+        for hole in self.holes.iter().filter(|hole| range.contains(&hole.range.start)) {
+            if let Some(Node::Text(key @ Text::Key { .. }, _)) = hole.nodes.first() {
+                return Some(key.clone());
+            }
+            words += self.text.get(at..hole.range.start)?;
+            words.push(' ');
+            at = hole.range.end;
+        }
+        words += self.text.get(at..range.end).unwrap_or_default();
+        let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = plain(words.split(['|', '·', '•', '—', '–']).find(|part| part.contains(char::is_alphabetic))?);
+        let words = words.trim_matches([' ', '-', ':', ',']);
+        Some(Text::plain(words.split(" - ").next().unwrap_or(words)))
+    }
+}
+
+/// A piece of Ruby or PHP out of a tag.
+fn statements(language: Language, code: &str) -> Vec<Stmt> {
+    let parsed = Parsed::new(language, code);
+    let (Some(grammar), Some(tree)) = (language.grammar(), parsed.tree()) else { return Vec::new() };
+    lower::program(grammar, tree.root_node(), code, Default::default())
+        .statements
+        .into_iter()
+        .map(|(stmt, _)| stmt)
+        .collect()
+}
+
+/// Where the first `closer` from `start` on ends; the end of the text if there is none.
+fn end_of(text: &str, start: usize, closer: &str) -> usize {
+    text[start..].find(closer).map_or(text.len(), |at| start + at + closer.len())
+}

@@ -1,0 +1,254 @@
+//! Python routers that are objects: made, filled by decorators and calls, and joined under prefixes.
+//! Flask and FastAPI differ only by their [`Style`].
+
+use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
+
+use super::package_around;
+use super::python::View;
+use super::reply::{Entry, aim_redirects};
+use crate::index::eval::{Called, Evaluator, HOLE, Place, Value};
+use crate::index::model::{App, Route};
+use crate::index::paths;
+use crate::index::project::{FileId, Project};
+
+/// Routers are joined a few deep; this also ends a cycle.
+const JOIN_DEPTH: usize = 6;
+
+pub(super) struct Style {
+    /// The names of the app's class.
+    pub apps: &'static [&'static str],
+    /// The keyword that gives a router its prefix.
+    pub prefix: &'static str,
+    /// Whether the prefix given on joining replaces the router's own.
+    pub joining_overrides: bool,
+    pub spell: fn(&str) -> String,
+}
+
+/// The packages in which an app of this style is made.
+pub(super) fn roots(project: &Project, style: &Style) -> Vec<String> {
+    let makes_app = |file: &FileId| {
+        let module = project.module(*file);
+        let is_of_style = |from: &str| {
+            style.apps.iter().any(|app| from.split('.').next().is_some_and(|top| top.eq_ignore_ascii_case(app)))
+        };
+        module.marks.iter().any(|mark| mark.tag == "python.app")
+            && module.imports.iter().any(|import| is_of_style(&import.from))
+    };
+    let roots: BTreeSet<_> = project.files().filter(makes_app).map(|file| root_of(project, file).to_owned()).collect();
+    roots.into_iter().collect()
+}
+
+fn root_of(project: &Project, file: FileId) -> &str {
+    let path = project.path(file);
+    let above_package =
+        || paths::ancestors(path).find(|folder| project.find(&paths::join(folder, "__init__.py")).is_none());
+    package_around(project, path, &["pyproject.toml", "requirements.txt", "setup.py", "Pipfile"])
+        .or_else(above_package)
+        .unwrap_or_default()
+}
+
+/// The app's routes, and the dotted name of the module that makes it.
+pub(super) fn read(project: &Project, app: &mut App, style: &Style) -> (Vec<Route>, Option<String>) {
+    let eval = Evaluator::new(project);
+    let has_manifest =
+        |file: FileId| package_around(project, project.path(file), &["pyproject.toml", "requirements.txt"]);
+    let is_ours = |file: &FileId| has_manifest(*file).is_none_or(|package| package.len() <= app.folder().len());
+    let files: Vec<_> = project.files_in(app.folder()).map(|(file, _)| file).filter(is_ours).collect();
+    let calls = |tag: &str| -> Vec<_> {
+        let mut seen = HashSet::new();
+        let sites = eval
+            .sites(&files, tag)
+            .into_iter()
+            .filter_map(|site| if let Value::Call(call) = site { Some(call) } else { None });
+        // A function may have been run more than once.
+        let identity = |call: &Called| (call.place, call.args.iter().map(shallow).collect::<Vec<_>>());
+        sites.filter(|call| seen.insert(identity(call))).collect()
+    };
+    let made = calls("python.app").iter().find(|call| style.apps.contains(&&*call.name)).map(|call| call.place.file);
+    let routers = Routers { eval: &eval, style, joins: calls("python.join") };
+    let routes = calls("python.route").iter().flat_map(|call| routers.routes(call)).collect();
+    app.dev_port = super::ports::in_python(project, &files);
+    let module = made.and_then(|file| paths::below(app.folder(), project.path(file))?.strip_suffix(".py"));
+    (aim_redirects(routes), module.map(|module| module.trim_end_matches("/__init__").replace('/', ".")))
+}
+
+/// Enough of an argument to tell two calls from one place apart.
+fn shallow(value: &Value) -> String {
+    match value {
+        Value::Text(text) => text.to_string(),
+        Value::Symbol(symbol) => format!("{symbol:?}"),
+        Value::Call(call) => format!("{:?}", call.place),
+        _ => String::new(),
+    }
+}
+
+struct Routers<'e, 'p> {
+    eval: &'e Evaluator<'p>,
+    style: &'e Style,
+    joins: Vec<Rc<Called<'p>>>,
+}
+
+impl<'p> Routers<'_, 'p> {
+    fn keyword(&self, call: &Called<'p>, name: &str) -> Option<Value<'p>> {
+        let Some(Value::Record(options)) = call.args.last() else { return None };
+        options.fields.get(name).filter(|value| !value.is_null()).cloned()
+    }
+
+    /// The call that made the router or app `value`.
+    fn maker(&self, value: &Value<'p>) -> Option<Rc<Called<'p>>> {
+        self.eval
+            .force(value)
+            .choices()
+            .iter()
+            .find_map(|choice| if let Value::Call(call) = choice { Some(Rc::clone(call)) } else { None })
+    }
+
+    /// A prefix, or a hole if it is not known.
+    fn prefix(&self, value: &Value<'p>) -> String {
+        self.eval.text(value).unwrap_or_else(|| HOLE.to_string())
+    }
+
+    /// Each prefix that the routes of `router` are served under. A router that nothing joins has none.
+    fn prefixes(&self, router: Option<&Value<'p>>, depth: usize) -> Vec<String> {
+        let Some(maker) = router.and_then(|router| self.maker(router)) else {
+            // A parameter or a proxy: the app that a factory hands around.
+            return vec![String::new()];
+        };
+        let own = [self.style.prefix, "prefix", "path"].iter().find_map(|key| self.keyword(&maker, key));
+        let own = own.map(|own| self.prefix(&own)).unwrap_or_default();
+        let joined = |join: &Called<'p>| {
+            let child = join
+                .args
+                .iter()
+                .find_map(|arg| self.maker(arg))
+                .or_else(|| self.maker(&self.keyword(join, "app").or_else(|| self.keyword(join, "router"))?));
+            child.is_some_and(|child| {
+                child.place == maker.place && child.args.first().map(shallow) == maker.args.first().map(shallow)
+            })
+        };
+        let mut prefixes = Vec::new();
+        for join in self.joins.iter().filter(|join| depth < JOIN_DEPTH && joined(join)) {
+            let given = match &*join.name {
+                "mount" => Some(join.arg(0)),
+                _ => self.keyword(join, self.style.prefix).or_else(|| self.keyword(join, "path")),
+            };
+            let here = match given.map(|given| self.prefix(&given)) {
+                Some(given) if self.style.joining_overrides => given,
+                given => format!("{}/{own}", given.unwrap_or_default()),
+            };
+            prefixes.extend(
+                self.prefixes(join.receiver(), depth + 1).iter().take(8).map(|above| format!("{above}/{here}")),
+            );
+        }
+        match &*maker.name {
+            _ if !prefixes.is_empty() => prefixes,
+            // Flask-RESTful's `Api(app, prefix=…)`
+            "Api" if depth < JOIN_DEPTH => {
+                self.prefixes(maker.args.first(), depth + 1).iter().map(|above| format!("{above}/{own}")).collect()
+            }
+            name if self.style.apps.contains(&name) => vec![String::new()],
+            // Joined by code that could not be followed, such as a loop over imported modules.
+            name if name.ends_with("Blueprint") && self.has_unknown_join() => vec![own],
+            _ => Vec::new(),
+        }
+    }
+
+    fn has_unknown_join(&self) -> bool {
+        self.joins.iter().any(|join| {
+            self.maker(&join.arg(0)).is_none_or(|child| !child.name.ends_with("Blueprint"))
+                && self.keyword(join, self.style.prefix).is_none()
+        })
+    }
+
+    fn routes(&self, call: &Called<'p>) -> Vec<Route> {
+        let (eval, Place { file, line, .. }) = (self.eval, call.place);
+        let is_resource = &*call.name == "add_resource";
+        let keyword = |names: &[&str]| names.iter().find_map(|name| self.keyword(call, name));
+        let paths = match keyword(&["rule", "path"]) {
+            Some(path) => vec![path],
+            None if is_resource => {
+                call.args.iter().skip(1).filter(|arg| !matches!(arg, Value::Record(_))).cloned().collect()
+            }
+            None => vec![call.arg(0)],
+        };
+        let is_view =
+            |arg: &&Value<'p>| matches!(eval.force(arg), Value::Function(_) | Value::Class(..) | Value::Call(_));
+        let Some(target) = keyword(&["view_func", "endpoint"])
+            .filter(|view| is_view(&view))
+            .or_else(|| call.args.iter().find(is_view).cloned())
+        else {
+            return Vec::new();
+        };
+        let prefixes = self.prefixes(call.receiver(), 0);
+        let written = paths.iter().map(|path| self.prefix(path));
+        let full: Vec<_> = written.flat_map(|path| prefixes.iter().map(move |prefix| join(prefix, &path))).collect();
+        // `@cache.get("key")` and `@mock.patch("a.b")` look alike; a route's path starts with a slash.
+        if paths.iter().any(|path| eval.text(path).is_some_and(|path| !path.is_empty() && !path.starts_with('/')))
+            && self.maker(call.receiver().unwrap_or(&Value::Null)).is_none()
+        {
+            return Vec::new();
+        }
+        if full.is_empty() || full.iter().any(|path| path.contains(HOLE)) {
+            let reason = if full.is_empty() {
+                "nothing joins its router to the app"
+            } else {
+                "its path is known only at run time"
+            };
+            eval.project.unresolved(file, line, reason);
+        }
+
+        let mut view = View::read(eval, &target);
+        let templates = view.named_templates(eval);
+        if view.inherits_get && !templates.is_empty() || view.reply().has_other_page && !templates.is_empty() {
+            view.follower.templates(file, &templates);
+        }
+        let is_html =
+            matches!(keyword(&["response_class"]), Some(Value::External(_, class)) if class.ends_with("HTMLResponse"));
+        view.follower.reply.has_other_page |= is_html && view.reply().has_unknown && !view.reply().has_data;
+        let methods = match (&*call.name, keyword(&["methods"])) {
+            (verb @ ("get" | "post" | "put" | "patch" | "delete"), _) => vec![verb.to_uppercase()],
+            (_, Some(listed)) => {
+                eval.items(&listed).iter().filter_map(|verb| Some(eval.text(verb)?.to_uppercase())).collect()
+            }
+            _ if view.methods.is_empty() => vec!["GET".to_owned()],
+            _ => view.methods.clone(),
+        };
+        let name = self.name(call, &target);
+        let entry = |path: &String| Entry {
+            path: (self.style.spell)(path),
+            name: name.clone(),
+            methods: methods.clone(),
+            place: call.place,
+        };
+        full.iter()
+            .filter(|path| !path.contains(HOLE))
+            .flat_map(|path| view.reply().routes(eval.project, &entry(path)))
+            .collect()
+    }
+
+    /// What `url_for` knows the route by.
+    fn name(&self, call: &Called<'p>, view: &Value<'p>) -> Option<String> {
+        let given = ["endpoint", "name"].iter().find_map(|key| self.eval.text(&self.keyword(call, key)?));
+        let own = given.or_else(|| match view {
+            Value::Symbol(symbol) => Some(self.eval.project.symbol(*symbol).name.clone()),
+            Value::Call(class_view) => self.eval.text(&class_view.arg(1)),
+            _ => None,
+        })?;
+        let blueprint =
+            call.receiver().and_then(|router| self.maker(router)).filter(|maker| maker.name.ends_with("Blueprint"));
+        Some(match blueprint.and_then(|maker| self.eval.text(&maker.arg(0))) {
+            Some(blueprint) => format!("{blueprint}.{own}"),
+            None => own,
+        })
+    }
+}
+
+/// An empty path adds no trailing slash to its prefix.
+fn join(prefix: &str, path: &str) -> String {
+    if path.is_empty() {
+        prefix.trim_end_matches('/').to_owned()
+    } else {
+        format!("{prefix}/{}", path.trim_start_matches('/'))
+    }
+}
