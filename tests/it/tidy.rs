@@ -62,3 +62,26 @@ fn files_are_small_and_open_with_their_job() {
     let faulty = sources().into_iter().filter(|(_, text)| text.lines().count() > 600 || !text.starts_with("//!"));
     assert_eq!(faulty.map(|(file, _)| file).collect::<Vec<_>>(), [""; 0]);
 }
+
+#[test]
+fn the_manual_names_every_setting_and_error_code() {
+    let read = |path: &str| std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap();
+    let snake = Regex::new(r"\B[A-Z]").unwrap();
+    for (source, names, page) in [
+        ("src/config/settings.rs", r"setting!\((\w+),", "docs/settings.md"),
+        ("src/error.rs", r"(?m)^    ([A-Z]\w+),$", "docs/errors.md"),
+    ] {
+        let (source, text) = (read(source), read(page));
+        let names = Regex::new(names).unwrap();
+        let names: Vec<_> =
+            names.captures_iter(&source).map(|name| snake.replace_all(&name[1], "_$0").to_lowercase()).collect();
+        let missing: Vec<_> = names.iter().filter(|name| !text.contains(&format!("`{name}`"))).collect();
+        assert!(names.len() > 20 && missing.is_empty(), "{page} lacks {missing:?}");
+    }
+}
+
+#[test]
+fn the_plugin_has_the_crates_version() {
+    let plugin: serde_json::Value = serde_json::from_str(include_str!("../../.claude-plugin/plugin.json")).unwrap();
+    assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
+}
