@@ -29,7 +29,11 @@ struct Summary<'a> {
 
 impl Index {
     pub async fn run(self, shell: &Shell) -> Result<Report> {
-        let refreshed = Bar::new().follow(&shell.driver).refresh_index(self.force).await?;
+        let bar = Bar::new();
+        let driver = bar.follow(&shell.driver);
+        let refreshed = driver.refresh_index(self.force).await?;
+        driver.complete_vectors().await?;
+        drop(bar);
         self.report(shell, &refreshed)
     }
 

@@ -8,6 +8,7 @@ use super::{Report, Shell};
 use crate::driver::blocking;
 use crate::driver::install::{BROWSER_LIST, install_browser};
 use crate::error::Result;
+use crate::index::search::meaning::install as model;
 
 #[derive(Subcommand)]
 pub(super) enum Install {
@@ -20,12 +21,29 @@ pub(super) enum Install {
         #[arg(long, value_name = "URL", default_value = BROWSER_LIST)]
         from: Url,
     },
+    /// A small sentence model, for search by meaning
+    Model {
+        /// A folder that holds the model, or its name on the hub that HF_ENDPOINT names
+        #[arg(long, value_name = "DIR|NAME", default_value = model::DEFAULT_MODEL)]
+        from: String,
+    },
 }
 
 impl Install {
     pub async fn run(self, shell: &Shell) -> Result<Report> {
         match self {
             Self::Browser { full, from } => browser(shell, full, from).await,
+            Self::Model { from } => {
+                let (config, bar) = (shell.driver.config().clone(), Bar::bytes("the model"));
+                let progress = bar.reporter();
+                let installed =
+                    blocking(move || model::install(&config.home, &config.model_hub, &from, &progress)).await?;
+                let done = format!("installed {} at {}", installed.model, installed.path.display());
+                Report::new(
+                    format!("{done}\n`portolan index` now prepares a workspace for search by meaning"),
+                    &installed,
+                )
+            }
         }
     }
 }

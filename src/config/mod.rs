@@ -56,6 +56,8 @@ pub struct Config {
     pub(crate) site_memory: bool,
     pub(crate) capture_requests: bool,
     pub(crate) semantic: bool,
+    /// Where models are downloaded from: `HF_ENDPOINT`.
+    pub(crate) model_hub: String,
     pub(crate) max_nodes: usize,
     pub(crate) max_reply_bytes: usize,
     /// The limit for each step.
@@ -193,6 +195,7 @@ impl Config {
             site_memory: true,
             capture_requests: false,
             semantic: true,
+            model_hub: "https://huggingface.co".into(),
             max_nodes: 300,
             max_reply_bytes: 8000,
             timeout: Duration::from_secs(15),

@@ -19,6 +19,7 @@ pub(super) struct Sources {
     current_dir: PathBuf,
     data_dir: Option<PathBuf>,
     program_dirs: Vec<PathBuf>,
+    model_hub: Option<String>,
 }
 
 /// One setting as one source gives it.
@@ -47,6 +48,7 @@ impl Sources {
             program_dirs: std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
                 .filter(|dir| dir.is_absolute())
                 .collect(),
+            model_hub: std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty()),
         })
     }
 
@@ -69,6 +71,7 @@ impl Sources {
 
         let mut config = Config::defaults(root.clone(), home.clone());
         config.program_dirs.clone_from(&self.program_dirs);
+        config.model_hub = self.model_hub.clone().unwrap_or(config.model_hub);
         for Entry { setting, value, origin } in personal.into_iter().chain(shared).chain(process) {
             if value.items.len() != 1 && !matches!(setting.form, Form::Many(_) | Form::Paths) {
                 return Err(wrong(format!("{origin} takes one value, not a list")));
@@ -211,6 +214,7 @@ mod tests {
             current_dir: temp.path().into(),
             data_dir: Some(temp.path().into()),
             program_dirs: Vec::new(),
+            model_hub: None,
         };
         Arc::new(sources).merge(None)
     }

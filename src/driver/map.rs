@@ -34,6 +34,13 @@ impl Driver {
         self.context.open_index()
     }
 
+    /// Makes the vectors that search by meaning still lacks, if a model is installed.
+    pub(crate) async fn complete_vectors(&self) -> Result<()> {
+        let (index, call) = (self.context.open_index()?, self.call.clone());
+        blocking(move || index.complete_vectors(&|done, total| call.progress(done, Some(total), "reading for meaning")))
+            .await
+    }
+
     /// With `force`, every file is parsed again. A call that gives up leaves the work running for the next.
     pub(crate) async fn refresh_index(&self, force: bool) -> Result<Refreshed> {
         let (index, call) = (self.context.open_index()?, self.call.clone());

@@ -9,6 +9,7 @@ mod inflect;
 mod jsonc;
 mod limits;
 mod load;
+mod lookup;
 mod model;
 mod paths;
 pub(crate) mod pattern;

@@ -11,9 +11,10 @@ use serde::Serialize;
 
 use super::cache::Cache;
 use super::load::{self, Held, Loaded, Loader};
+use super::lookup::Lookup;
 use super::model::{App, Atlas};
 use super::project::{Project, Settings};
-use super::search::{Hits, Query, Store};
+use super::search::Store;
 use super::state::State;
 use super::walk::{self, Listing};
 use super::{graph, on_workers, routes};
@@ -31,6 +32,7 @@ pub struct Index {
     memory: Mutex<Memory>,
     atlas: RwLock<Arc<Atlas>>,
     store: RwLock<Option<Arc<Store>>>,
+    pub(super) lookup: Lookup,
 }
 
 /// What is kept from one refresh to the next.
@@ -76,6 +78,7 @@ impl Index {
             memory: Mutex::default(),
             atlas: RwLock::default(),
             store: RwLock::default(),
+            lookup: Lookup::new(config, &worktree),
         })
     }
 
@@ -96,11 +99,6 @@ impl Index {
         *self.atlas.write() = atlas;
         self.store.write().clone_from(&memory.store);
         Ok(Refreshed { files: listing.files.len(), parsed, elapsed_ms: started.elapsed().as_millis() as u64, apps })
-    }
-
-    /// Searches the index as of the last refresh. The hits have no `url`, since the index knows no dev server.
-    pub fn search(&self, query: &Query) -> Result<Hits> {
-        self.store()?.search(query)
     }
 
     /// Refreshes the index if that was never done.

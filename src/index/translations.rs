@@ -65,6 +65,16 @@ impl Translations {
         Self::join(project, chosen.collect(), Some(language))
     }
 
+    /// The locales that have a catalogue, but for English.
+    pub fn other_locales(project: &Project) -> Vec<String> {
+        let places = catalogues(project).into_values().flatten();
+        let mut locales: Vec<_> =
+            places.map(|(_, place)| place.locale).filter(|locale| !locale.is_empty() && !is_english(locale)).collect();
+        locales.sort();
+        locales.dedup();
+        locales
+    }
+
     /// `language` is given where it is not the source language.
     fn join(project: &Project, mut files: Vec<(u8, FileId, Place)>, language: Option<&str>) -> Self {
         // A key without a namespace means the default one.

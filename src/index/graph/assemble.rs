@@ -15,6 +15,7 @@ use crate::index::model::{Atlas, Route, RouteKind};
 use crate::index::paths;
 use crate::index::search::chart::{Chart, Entry, PhraseId, Place, Screen, Source, Tab};
 use crate::index::search::{Kind, TabSelect};
+use crate::index::translations::Translations;
 
 /// A route that renders a node: the route's position, and the position of the visit in its walk.
 type Sighting = (usize, usize);
@@ -89,6 +90,7 @@ pub(super) fn chart(graph: &Graph<'_>, atlas: &Atlas, shown: &[Shown], reached: 
         entries: builder.entries,
         places: builder.places.into_iter().collect(),
         tab_paths: builder.tab_paths.into_iter().collect(),
+        has_locales: !Translations::other_locales(graph.project).is_empty(),
     }
 }
 

@@ -36,7 +36,7 @@ fn line(hit: &Hit) -> String {
 /// Checks every control of `kind`: its label, what else is known of it, its routes and its tabs.
 #[track_caller]
 fn check(kind: Kind, files: &[(&str, &str)], expected: &str) {
-    let hits = store_of(files).search(&Query { kind: Some(kind), ..Query::default() }).unwrap().hits;
+    let hits = store_of(files).search(&Query { kind: Some(kind), ..Query::default() }, None).unwrap().hits;
     let mut found: Vec<_> = hits.iter().map(line).collect();
     let mut expected: Vec<_> = expected.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     found.sort();
@@ -45,7 +45,7 @@ fn check(kind: Kind, files: &[(&str, &str)], expected: &str) {
 }
 
 fn first(store: &Store, query: &str) -> Hit {
-    store.search(&Query::new(query)).unwrap().hits.remove(0)
+    store.search(&Query::new(query), None).unwrap().hits.remove(0)
 }
 
 #[test]
@@ -257,7 +257,7 @@ fn a_menu_names_its_pages_and_does_not_outrank_them() {
     assert_eq!((invoices.kind, line(&invoices)), (Kind::Route, r#""Invoices" /b"#.into()));
     assert_eq!(first(&store, "danger zone").source, "pages/b.tsx:1");
     for text in ["xqzvk wrrgl", "title:(\"* AND", "\0"] {
-        assert_eq!(store.search(&Query::new(text)).unwrap().total, 0, "{text}");
+        assert_eq!(store.search(&Query::new(text), None).unwrap().total, 0, "{text}");
     }
 }
 
@@ -273,6 +273,6 @@ proptest! {
     ) {
         let text = pieces.concat();
         let files = ["pages/a.vue", "pages/b.svelte", "pages/c.astro", "pages/d.html", "pages/e.tsx"].map(|path| (path, &*text));
-        prop_assert_eq!(store_of(&files).search(&Query::default()).unwrap().total, files.len());
+        prop_assert_eq!(store_of(&files).search(&Query::default(), None).unwrap().total, files.len());
     }
 }

@@ -20,6 +20,8 @@ pub(crate) struct Chart {
     /// Lists of places, each likeliest first.
     pub places: Vec<Vec<Place>>,
     pub tab_paths: Vec<Vec<Tab>>,
+    /// Whether the workspace has catalogues in other languages.
+    pub has_locales: bool,
 }
 
 /// A route or an endpoint.

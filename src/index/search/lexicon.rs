@@ -112,6 +112,11 @@ impl Lexicon {
         Ok(all)
     }
 
+    /// Whether a phrase holds `word` in one of its forms.
+    pub fn has(&self, word: &str) -> Result<bool> {
+        Ok(!self.holding(STEM, &Stems::new().of(word))?.is_empty())
+    }
+
     fn find_word(&self, word: &str, stems: &mut Stems) -> Result<Matches> {
         let mut matches = Matches::new();
         raise(&mut matches, &self.holding(WORD, word)?, SAME);

@@ -1,14 +1,20 @@
 //! Stores what linking found, and searches it. Knows neither source files nor frameworks.
 
 pub(crate) mod chart;
+mod fuse;
 mod hit;
 mod lexicon;
+pub(crate) mod meaning;
 mod present;
 mod rank;
 mod sealed;
 pub(crate) mod words;
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use parking_lot::Mutex;
 
 pub use hit::{Hit, Hits, Kind, Query, TabSelect};
 
@@ -16,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::text::quote;
 use chart::Chart;
 use lexicon::Lexicon;
+use meaning::{Aligned, Meaning};
 use rank::{Item, Ranker, Scored};
 
 const CHART_FILE: &str = "chart";
@@ -28,15 +35,30 @@ pub(crate) struct Store {
     chart: Chart,
     lengths: Vec<u16>,
     lexicon: Lexicon,
+    /// The vectors of its phrases, as far as they were made when a query last needed them.
+    aligned: Mutex<Option<Arc<Aligned>>>,
+    /// Whether the making of those that are missing was started.
+    is_completed: AtomicBool,
+}
+
+/// A control whose label is a translation.
+pub(crate) struct Keyed<'a> {
+    pub label: &'a str,
+    pub key: &'a str,
+    pub file: &'a str,
 }
 
 impl Store {
+    fn new(chart: Chart, lengths: Vec<u16>, lexicon: Lexicon) -> Self {
+        Self { chart, lengths, lexicon, aligned: Mutex::default(), is_completed: AtomicBool::new(false) }
+    }
+
     /// What was stored in `folder` with this `stamp`, unless it is missing, damaged or of another release.
     pub fn open(folder: &Path, stamp: &[u8]) -> Option<Self> {
         let (stored, chart, lengths): (Vec<u8>, Chart, Vec<u16>) = sealed::read(&folder.join(CHART_FILE))?;
         (stored == stamp).then_some(())?;
         let lexicon = Lexicon::open(&folder.join(LEXICON_FILE), &chart.phrases, None).ok()?;
-        Some(Self { chart, lengths, lexicon })
+        Some(Self::new(chart, lengths, lexicon))
     }
 
     /// Stores `chart` in `folder`. `stamp` names the state of the files that it was made from.
@@ -49,28 +71,47 @@ impl Store {
                 sealed::write(&folder.join(CHART_FILE), &(stamp, &chart, &lengths)).map(|()| lengths)
             },
         );
-        Ok(Self { lexicon: lexicon?, lengths: lengths?, chart })
+        Ok(Self::new(chart, lengths?, lexicon?))
     }
 
     /// The hits have no `url` yet: see [`Hit::set_origin`].
-    pub fn search(&self, query: &Query) -> Result<Hits> {
+    pub fn search(&self, query: &Query, meaning: Option<&Meaning>) -> Result<Hits> {
         let app = query.app.as_deref().map(|folder| self.app_in(folder)).transpose()?;
         let listing = query.text.trim().is_empty();
         let kind = query.kind.or(listing.then_some(Kind::Route));
-        let mut found = if listing { self.everything() } else { self.matching(&query.text)? };
-        found.retain(|scored| {
+        let is_wanted = |scored: &Scored| {
             let (its_kind, its_app) = match scored.item {
                 Item::Screen(at) => (self.chart.screens[at].kind, self.chart.screens[at].app),
                 Item::Entry(at, _) if kind.is_none() && self.chart.entries[at].echo => return false,
                 Item::Entry(at, _) => (self.chart.entries[at].kind, self.chart.entries[at].app),
             };
             kind.is_none_or(|kind| kind == its_kind) && app.is_none_or(|app| app == its_app as usize)
-        });
+        };
+        let mut found = if listing { self.everything() } else { self.matching(&query.text, meaning, &is_wanted)? };
+        found.retain(is_wanted);
         found.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.item.cmp(&b.item)));
         let total = found.len();
         found.truncate(query.limit.unwrap_or(if listing { total } else { DEFAULT_LIMIT }));
         let hits: Vec<Hit> = found.into_iter().map(|scored| present::hit(&self.chart, scored)).collect();
         Ok(Hits { truncated: hits.len() < total, total, hits })
+    }
+
+    pub fn has_locales(&self) -> bool {
+        self.chart.has_locales
+    }
+
+    pub fn keyed(&self) -> impl Iterator<Item = Keyed<'_>> {
+        self.chart.entries.iter().filter_map(|entry| {
+            let file = &self.chart.files[entry.source.file as usize];
+            Some(Keyed { label: self.chart.phrase(entry.label), key: entry.key.as_deref()?, file })
+        })
+    }
+
+    /// Whether `text` may be in another of the app's languages: its source language lacks most of the words.
+    pub fn may_be_foreign(&self, text: &str) -> Result<bool> {
+        let words = if self.has_locales() { words::words(text) } else { Vec::new() };
+        let unknown = words.iter().map(|word| Ok(usize::from(!self.lexicon.has(word)?))).sum::<Result<usize>>()?;
+        Ok(2 * unknown > words.len() || unknown > 0 && !text.is_ascii())
     }
 
     fn app_in(&self, folder: &str) -> Result<usize> {
@@ -91,9 +132,25 @@ impl Store {
         screens.chain(entries).map(|item| Scored { item, score: 1.0 }).collect()
     }
 
-    fn matching(&self, text: &str) -> Result<Vec<Scored>> {
+    fn matching(
+        &self,
+        text: &str,
+        meaning: Option<&Meaning>,
+        is_wanted: &dyn Fn(&Scored) -> bool,
+    ) -> Result<Vec<Scored>> {
         let words = words::words(text);
         let matches = self.lexicon.find(&words)?;
-        Ok(Ranker::new(&self.chart, &self.lengths, text, &words, matches).scores())
+        let is_used: Vec<bool> = matches.iter().map(|phrases| !phrases.is_empty()).collect();
+        let by_words = Ranker::new(&self.chart, &self.lengths, text, &words, matches).scores();
+        let is_settled = by_words.iter().any(|scored| scored.score >= fuse::CONVINCING && is_wanted(scored));
+        // A model that has been damaged must not take the search by words with it.
+        let likeness = meaning.filter(|_| !is_settled).and_then(|meaning| {
+            let likeness = meaning.likeness(self, text, &is_used);
+            likeness.inspect_err(|error| tracing::warn!("searching by words alone: {error}")).ok()?
+        });
+        Ok(match likeness {
+            Some(likeness) => fuse::fuse(&self.chart, by_words, &likeness),
+            None => by_words,
+        })
     }
 }

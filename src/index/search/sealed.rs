@@ -1,4 +1,4 @@
-//! Cache files that are either whole or absent. Each is replaced by a rename and starts with a
+//! Cache files that are either whole or absent. Each is replaced by a rename and ends in a
 //! checksum, so processes need no lock to share one, and a damaged one reads as missing.
 
 use std::fs;
@@ -19,19 +19,26 @@ fn checksum(body: &[u8]) -> blake3::Hash {
 }
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let bytes = fs::read(path).ok()?;
-    let (sum, body) = bytes.split_first_chunk::<{ blake3::OUT_LEN }>()?;
-    (checksum(body) == *sum).then(|| postcard::from_bytes(body).ok())?
+    postcard::from_bytes(&read_bytes(path)?).ok()
 }
 
 pub(super) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    let body = postcard::to_stdvec(value).map_err(Error::internal)?;
+    write_bytes(path, &postcard::to_stdvec(value).map_err(Error::internal)?)
+}
+
+pub(super) fn read_bytes(path: &Path) -> Option<Vec<u8>> {
+    let mut body = fs::read(path).ok()?;
+    let sum = body.split_off(body.len().checked_sub(blake3::OUT_LEN)?);
+    (checksum(&body) == sum[..]).then_some(body)
+}
+
+pub(super) fn write_bytes(path: &Path, body: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
+    crate::store::private_dir(folder)?;
     let attempt = || -> std::io::Result<()> {
-        fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(checksum(&body).as_bytes())?;
-        file.write_all(&body)?;
+        file.write_all(body)?;
+        file.write_all(checksum(body).as_bytes())?;
         file.persist(path)?;
         Ok(())
     };

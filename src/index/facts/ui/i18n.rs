@@ -100,6 +100,7 @@ pub(super) fn message(descriptor: &Expr) -> Option<Text> {
 /// The text at `path` inside the constant `value`.
 pub(crate) fn constant(value: &Expr, path: &[&str]) -> Option<Text> {
     match (value, path) {
+        (Expr::Marked(_, inner), _) => constant(inner, path),
         (Expr::Text(text), []) => Some(Text::plain(text)),
         (Expr::Record(..), []) => message(value),
         (Expr::Record(..), [key, rest @ ..]) => constant(entry(value, key)?, rest),

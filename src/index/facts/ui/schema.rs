@@ -27,7 +27,10 @@ pub(super) fn fields<'e>(file: &File<'_>, call: &'e Call) -> Option<(Vec<Control
 
 /// The record of fields that `call` is given, if it makes or extends an object schema.
 fn shape<'e>(file: &File<'_>, call: &'e Call) -> Option<&'e Expr> {
-    let shape = call.args.first().filter(|shape| matches!(shape, Expr::Record(..)))?;
+    let shape = match call.args.first()? {
+        Expr::Marked(_, inner) => inner,
+        shape => shape,
+    };
     let uses_library =
         || file.module.imports.iter().any(|import| LIBRARIES.iter().any(|name| import.from.contains(name)));
     let declares = match call.callee.last_name()? {
@@ -36,7 +39,7 @@ fn shape<'e>(file: &File<'_>, call: &'e Call) -> Option<&'e Expr> {
         "group" | "FormGroup" => file.module.imports.iter().any(|import| import.from == "@angular/forms"),
         _ => false,
     };
-    declares.then_some(shape)
+    (declares && matches!(shape, Expr::Record(..))).then_some(shape)
 }
 
 fn of_shape(file: &File<'_>, shape: &Expr, prefix: &str) -> Vec<Control> {

@@ -1,0 +1,114 @@
+//! Searching an index: by words, by meaning if a model is installed, and in the app's other languages.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::search::meaning::Meaning;
+use super::search::words::words;
+use super::search::{Hit, Hits, Query, Store};
+use super::translations::Translations;
+use super::{Index, on_workers};
+use crate::config::Config;
+use crate::error::Result;
+use crate::workspace::Worktree;
+
+/// What searches keep between them.
+pub(super) struct Lookup {
+    /// The home folder, unless search by meaning is turned off.
+    home: Option<PathBuf>,
+    vector_folder: PathBuf,
+    meaning: Mutex<Option<Arc<Meaning>>>,
+    foreign: Mutex<(Weak<Store>, Vec<Foreign>)>,
+}
+
+/// A control's label in another language.
+struct Foreign {
+    /// Its words, each between spaces.
+    words: String,
+    source_label: String,
+}
+
+fn spaced(text: &str) -> String {
+    format!(" {} ", words(text).join(" "))
+}
+
+impl Lookup {
+    pub fn new(config: &Config, worktree: &Worktree) -> Self {
+        Self {
+            home: config.semantic.then(|| config.home.clone()),
+            vector_folder: worktree.shared_dir(&config.home, "vectors"),
+            meaning: Mutex::default(),
+            foreign: Mutex::default(),
+        }
+    }
+
+    /// Looked for each time, since a model may be installed while a server runs.
+    fn meaning(&self) -> Option<Arc<Meaning>> {
+        let installed = Meaning::installed(self.home.as_ref()?, &self.vector_folder)?;
+        let mut kept = self.meaning.lock();
+        kept.take_if(|kept| !kept.is_same_model(&installed));
+        Some(Arc::clone(kept.get_or_insert_with(|| Arc::new(installed))))
+    }
+}
+
+impl Index {
+    /// Searches the index as of the last refresh. The hits have no `url`, since the index knows no dev server.
+    pub fn search(&self, query: &Query) -> Result<Hits> {
+        let store = self.store()?;
+        let in_source_language =
+            if store.may_be_foreign(&query.text)? { self.source_label(&store, &query.text)? } else { None };
+        let query = &Query { text: in_source_language.unwrap_or_else(|| query.text.clone()), ..query.clone() };
+        let meaning = self.lookup.meaning().filter(|_| !query.text.trim().is_empty());
+        let hits = store.search(query, meaning.as_deref())?;
+        meaning.inspect(|meaning| meaning.complete_in_background(&store));
+        Ok(hits)
+    }
+
+    /// Makes all vectors that are missing, if a model is installed. `progress` gets how many are done, of how many.
+    pub(crate) fn complete_vectors(&self, progress: &dyn Fn(usize, usize)) -> Result<()> {
+        let Some(meaning) = self.lookup.meaning() else { return Ok(()) };
+        meaning.complete(&*self.store()?, progress).map(drop)
+    }
+
+    /// `labels`, which are those of `hit` and its tabs, as a page in `locale` shows them.
+    pub(crate) fn in_locale(&self, hit: &Hit, labels: &mut [String], locale: &str) -> Result<()> {
+        let store = self.store()?;
+        if !store.has_locales() {
+            return Ok(());
+        }
+        let translations = Translations::in_locale(&*self.project()?, locale);
+        for label in labels {
+            let keys = store.keyed().filter(|keyed| keyed.label == label);
+            let nearest = keys.min_by_key(|keyed| !hit.source.starts_with(keyed.file));
+            *label =
+                nearest.and_then(|keyed| translations.text(keyed.file, keyed.key)).unwrap_or_else(|| label.clone());
+        }
+        Ok(())
+    }
+
+    /// The label that one of the app's other languages shows as `text`, or as little more than that.
+    fn source_label(&self, store: &Arc<Store>, text: &str) -> Result<Option<String>> {
+        let mut kept = self.lookup.foreign.lock();
+        if !kept.0.ptr_eq(&Arc::downgrade(store)) {
+            let project = self.project()?;
+            let labels = |locale: String| {
+                let translations = Translations::in_locale(&project, &locale);
+                let foreign = |keyed: super::search::Keyed<'_>| {
+                    let words = spaced(&translations.text(keyed.file, keyed.key)?);
+                    Some(Foreign { words, source_label: keyed.label.to_owned() })
+                };
+                store.keyed().filter_map(foreign).collect::<Vec<_>>()
+            };
+            let all =
+                on_workers(|| Translations::other_locales(&project).into_par_iter().flat_map_iter(labels).collect())?;
+            *kept = (Arc::downgrade(store), all);
+        }
+        let wanted = spaced(text);
+        let holding =
+            kept.1.iter().filter(|label| label.words.len() <= 3 * wanted.len() && label.words.contains(&wanted));
+        Ok(holding.min_by_key(|label| label.words.len()).map(|label| label.source_label.clone()))
+    }
+}

@@ -1,0 +1,93 @@
+//! Joins what words found with what meaning found. Pure.
+//!
+//! Meaning is judged for a page as a whole, since one like phrase among thousands is often chance. It only fills
+//! the room that words leave, so it never displaces an exact match.
+
+use std::collections::HashMap;
+
+use super::Kind;
+use super::chart::Chart;
+use super::meaning::Likeness;
+use super::rank::{Item, Scored, names_of, standing};
+
+/// What speaks for a page: its names, its likest controls, and all that it shows taken together.
+const BY_NAME: f32 = 0.35;
+const BY_CONTROLS: [f32; 3] = [0.25, 0.06, 0.04];
+const BY_GIST: f32 = 0.3;
+/// Unrelated texts are about this alike.
+const CHANCE: f32 = 0.22;
+/// A control is a hit of its own from this likeness on.
+const ALIKE: f32 = 0.45;
+/// The most that meaning alone can score.
+const CEILING: f32 = 0.75;
+/// A match by words that is this good needs no second opinion.
+pub(super) const CONVINCING: f32 = 0.72;
+
+pub(super) fn fuse(chart: &Chart, by_words: Vec<Scored>, likeness: &Likeness) -> Vec<Scored> {
+    let pages = pages(chart, likeness);
+    let strength = |alike: f32| CEILING * ((alike - CHANCE) / (1.0 - CHANCE)).max(0.0).sqrt();
+    let mut by_meaning: HashMap<Item, f32> =
+        pages.iter().enumerate().map(|(at, page)| (Item::Screen(at), strength(*page))).collect();
+    let of_entry = |at: usize, place: usize| {
+        let entry = &chart.entries[at];
+        let Some(place) = chart.places_of(entry).get(place) else { return 0.0 };
+        let (own, page) =
+            (likeness.phrases[entry.label as usize] * standing(Some(*place)), pages[place.screen as usize]);
+        // It may pass its page, but only just: the page is what the evidence is about.
+        strength(own.min(page + 0.02 * own))
+    };
+    let mut unseen: Vec<bool> =
+        chart.entries.iter().map(|entry| likeness.phrases[entry.label as usize] >= ALIKE).collect();
+    let mut fused = Vec::new();
+    for Scored { item, score } in by_words {
+        let meaning = match item {
+            Item::Screen(_) => by_meaning.remove(&item).unwrap_or_default(),
+            Item::Entry(at, place) => {
+                unseen[at] = false;
+                of_entry(at, place)
+            }
+        };
+        fused.push(Scored { item, score: either(score, meaning) });
+    }
+    let entries =
+        unseen.iter().enumerate().filter(|(_, unseen)| **unseen).map(|(at, _)| (Item::Entry(at, 0), of_entry(at, 0)));
+    fused.extend(
+        by_meaning
+            .into_iter()
+            .chain(entries)
+            .filter(|(_, score)| *score > 0.0)
+            .map(|(item, score)| Scored { item, score }),
+    );
+    fused
+}
+
+/// Weak matches by words are mostly chance, so they count for less than their score.
+fn either(words: f32, meaning: f32) -> f32 {
+    let words = words * (words / CONVINCING).min(1.0);
+    words + (1.0 - words) * meaning
+}
+
+/// How like the query each screen is.
+fn pages(chart: &Chart, likeness: &Likeness) -> Vec<f32> {
+    let mut likest = vec![[0.0; BY_CONTROLS.len()]; chart.screens.len()];
+    for entry in chart.entries.iter().filter(|entry| !entry.echo) {
+        let alike = likeness.phrases[entry.label as usize];
+        for place in chart.places_of(entry).iter().take(8).filter(|_| alike > 0.0) {
+            let mut value = alike * standing(Some(*place));
+            for kept in &mut likest[place.screen as usize] {
+                // The same text again is no more evidence.
+                if value == *kept {
+                    break;
+                }
+                (*kept, value) = (value.max(*kept), value.min(*kept));
+            }
+        }
+    }
+    let page = |(at, screen): (usize, &super::chart::Screen)| {
+        let by_name =
+            names_of(screen).map(|(phrase, trust)| trust * likeness.phrases[phrase as usize]).fold(0.0, f32::max);
+        let by_controls: f32 = BY_CONTROLS.iter().zip(likest[at]).map(|(weight, alike)| weight * alike).sum();
+        if screen.kind == Kind::Route { BY_NAME * by_name + by_controls + BY_GIST * likeness.gists[at] } else { 0.0 }
+    };
+    chart.screens.iter().enumerate().map(page).collect()
+}

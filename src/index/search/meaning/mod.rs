@@ -1,0 +1,127 @@
+//! Search by meaning: the vectors of a store's phrases, and how like a query each is.
+//! No search waits for a vector, and the model is loaded only when something has to be encoded.
+
+mod encoder;
+pub(crate) mod install;
+mod likeness;
+mod vectors;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+pub(super) use likeness::{Aligned, Likeness};
+
+use super::Store;
+use super::lexicon::fingerprint;
+use super::words::{is_filler, words};
+use crate::error::Result;
+use encoder::Encoder;
+use vectors::Vectors;
+
+/// Texts encoded at a time: enough for large matrix products, few enough that a query need not wait long for a core.
+const BATCH: usize = 96;
+const SAVE_EVERY: Duration = Duration::from_secs(5);
+
+/// One installed model, and the vectors that it has made for one repository.
+pub(crate) struct Meaning {
+    model: PathBuf,
+    cache: PathBuf,
+    encoder: OnceLock<Result<Encoder>>,
+    vectors: Mutex<Option<Arc<Vectors>>>,
+    building: AtomicBool,
+}
+
+impl Meaning {
+    /// Nothing is read yet. Vectors are kept in `cache_folder`.
+    pub fn installed(home: &std::path::Path, cache_folder: &std::path::Path) -> Option<Self> {
+        Some(Self {
+            cache: cache_folder.join(install::installed(home)?),
+            model: install::folder(home),
+            encoder: OnceLock::new(),
+            vectors: Mutex::default(),
+            building: AtomicBool::new(false),
+        })
+    }
+
+    pub fn is_same_model(&self, other: &Self) -> bool {
+        self.cache == other.cache
+    }
+
+    fn encoder(&self) -> Result<&Encoder> {
+        self.encoder.get_or_init(|| Encoder::load(&self.model)).as_ref().map_err(Clone::clone)
+    }
+
+    fn vectors(&self) -> Arc<Vectors> {
+        Arc::clone(self.vectors.lock().get_or_insert_with(|| Arc::new(Vectors::read(&self.cache))))
+    }
+
+    /// Makes the vectors that `store` still lacks, and returns how many that were.
+    pub fn complete(&self, store: &Store, progress: &dyn Fn(usize, usize)) -> Result<usize> {
+        let wanted: Vec<&str> =
+            likeness::worth_encoding(&store.chart).into_iter().map(|id| store.chart.phrase(id)).collect();
+        let lacks = |vectors: &Vectors, text: &str| vectors.find(fingerprint(text)).is_none();
+        let known = self.vectors();
+        if !wanted.iter().any(|text| lacks(&known, text)) {
+            return Ok(0);
+        }
+        // Another process may have made them meanwhile.
+        let mut vectors = Vectors::read(&self.cache);
+        let needed: HashSet<u64> = wanted.iter().map(|text| fingerprint(text)).collect();
+        let missing: Vec<&str> = wanted.into_iter().filter(|text| lacks(&vectors, text)).collect();
+        let (mut done, mut saved) = (0, None::<Instant>);
+        for batch in missing.chunks(BATCH) {
+            for (text, vector) in batch.iter().zip(self.encoder()?.encode(batch)?) {
+                vectors.add(fingerprint(text), &vector);
+            }
+            done += batch.len();
+            progress(done, missing.len());
+            if done == missing.len() || saved.is_none_or(|at| at.elapsed() > SAVE_EVERY) {
+                vectors.write(&self.cache, &needed)?;
+                *self.vectors.lock() = Some(Arc::new(vectors.clone()));
+                saved = Some(Instant::now());
+            }
+        }
+        *self.vectors.lock() = Some(Arc::new(vectors));
+        Ok(done)
+    }
+
+    /// Starts [`complete`](Self::complete) on a thread of its own, once for each store.
+    pub fn complete_in_background(self: &Arc<Self>, store: &Arc<Store>) {
+        if store.is_completed.load(Ordering::Relaxed) || self.building.swap(true, Ordering::AcqRel) {
+            return;
+        }
+        store.is_completed.store(true, Ordering::Relaxed);
+        let (meaning, store) = (Arc::clone(self), Arc::clone(store));
+        std::thread::spawn(move || {
+            if let Err(error) = meaning.complete(&store, &|_, _| {}) {
+                tracing::warn!("search by meaning is incomplete: {error}");
+            }
+            meaning.building.store(false, Ordering::Release);
+        });
+    }
+
+    /// How like `text` the screens and phrases of `store` are, as far as they have vectors. None for nonsense,
+    /// which is text whose words neither the model nor, by `is_used`, the app knows.
+    pub(super) fn likeness(&self, store: &Store, text: &str, is_used: &[bool]) -> Result<Option<Likeness>> {
+        let aligned = {
+            let (vectors, mut kept) = (self.vectors(), store.aligned.lock());
+            kept.take_if(|aligned| !Arc::ptr_eq(&aligned.vectors, &vectors));
+            Arc::clone(kept.get_or_insert_with(|| Arc::new(Aligned::new(&store.chart, vectors))))
+        };
+        if aligned.is_empty() {
+            return Ok(None);
+        }
+        let encoder = self.encoder()?;
+        let telling = words(text).into_iter().zip(is_used).filter(|(word, _)| !is_filler(word) && word.len() > 1);
+        let (known, unknown): (Vec<_>, Vec<_>) = telling.partition(|(word, is_used)| **is_used || encoder.knows(word));
+        if known.is_empty() || known.len() < unknown.len() {
+            return Ok(None);
+        }
+        Ok(encoder.encode(&[text])?.first().map(|query| aligned.likeness(query, store.chart.screens.len())))
+    }
+}
