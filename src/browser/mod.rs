@@ -1,1 +1,13 @@
 //! Drives pages. Never reads source.
+
+pub(crate) mod act;
+pub(crate) mod cdp;
+mod instance;
+pub(crate) mod net;
+mod page;
+pub(crate) mod settle;
+pub(crate) mod tab;
+pub(crate) mod view;
+
+pub(crate) use self::instance::{Browser, Watcher};
+pub(crate) use self::tab::Tab;

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::sessions::Sessions;
 use crate::config::Config;
 use crate::error::Result;
 use crate::guard::Guards;
@@ -16,6 +17,7 @@ pub(crate) struct Context {
     pub config: Config,
     pub worktree: Worktree,
     pub guards: Guards,
+    pub sessions: Sessions,
     index: OnceLock<Arc<Index>>,
     told: Mutex<HashSet<String>>,
 }
@@ -25,6 +27,7 @@ impl Context {
         Ok(Self {
             worktree: Worktree::around(&config.workspace)?,
             guards: Guards::new(&config)?,
+            sessions: Sessions::default(),
             index: OnceLock::new(),
             told: Mutex::default(),
             config,
@@ -46,5 +49,7 @@ impl Context {
     }
 
     /// Saves what must outlive the process, and stops what was started.
-    pub async fn close(&self) {}
+    pub async fn close(&self) {
+        self.sessions.close().await;
+    }
 }

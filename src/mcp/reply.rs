@@ -5,6 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde::{Deserialize, Serialize};
 
+use crate::driver::Page;
 use crate::error::Error;
 use crate::guard::masker;
 use crate::render;
@@ -74,6 +75,12 @@ impl Reply {
             result.meta = Some(MetaObject([(META_KEY.to_owned(), serde_json::json!(self))].into_iter().collect()));
         }
         result
+    }
+}
+
+impl From<Page> for Reply {
+    fn from(page: Page) -> Self {
+        Self::new(render::page::page(&page)).with_url(page.url)
     }
 }
 

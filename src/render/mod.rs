@@ -1,6 +1,8 @@
 //! Typed results as the text that a model or a person reads, one file an operation. Does no I/O.
 
 pub(crate) mod map;
+pub(crate) mod page;
+pub(crate) mod view;
 
 use crate::config::Config;
 use crate::error::Error;

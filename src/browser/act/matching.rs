@@ -1,0 +1,233 @@
+//! Which nodes of a view a target's words stand for. Pure.
+
+use std::ops::Range;
+
+use super::locate::Locating;
+use super::target::Target;
+use crate::browser::view::{Node, View};
+use crate::text::fold;
+
+/// How well a text fits what was asked for; less is better.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Whole,
+    /// As whole words: "Item 1" is in "Item 1 done" more than in "Item 12".
+    Words,
+    Part,
+}
+
+fn fit(text: &str, wanted: &str) -> Option<Fit> {
+    if text.len() * 2 < wanted.len() || text.is_empty() {
+        return None;
+    }
+    let text = fold(text);
+    let bare = |text| str::trim_end_matches(text, [':', '*', ' ']);
+    if text == wanted || !bare(wanted).is_empty() && bare(&text) == bare(wanted) {
+        return Some(Fit::Whole);
+    }
+    let is_edge = |next: Option<char>| next.is_none_or(|c| !c.is_alphanumeric());
+    let places = text
+        .match_indices(wanted)
+        .map(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + wanted.len()..].chars().next()));
+    places.map(|words| if words { Fit::Words } else { Fit::Part }).min()
+}
+
+/// A target's words, folded once.
+struct Words<'a> {
+    role: Option<String>,
+    name: Option<String>,
+    label: Option<String>,
+    placeholder: Option<String>,
+    text: Option<String>,
+    view: &'a View,
+    locating: Locating,
+}
+
+impl Words<'_> {
+    /// The worst fit among the parts that were given, and how unlikely this kind of node is to be meant.
+    fn rank(&self, index: usize) -> Option<(Fit, u8)> {
+        let node = &self.view.nodes[index];
+        let mut rank = (Fit::Whole, 0);
+        if let Some(role) = &self.role {
+            let is = |name: &str| node.role == name;
+            let stands_in = role == "button" && is("clickable")
+                || role == "textbox" && (is("searchbox") || is("spinbutton") || is("combobox"))
+                || role == "cell" && node.is_text() && node.cell > 0;
+            rank.1 = if is(role) { 0 } else { stands_in.then_some(1)? };
+        }
+        let parts = [
+            self.name.as_ref().map(|name| {
+                if self.role.is_some() { self.by_name(index, name) } else { self.by_any_name(index, name) }
+            }),
+            self.label.as_ref().map(|label| self.by_label(index, label)),
+            self.placeholder.as_ref().map(|text| Some((fit(&node.placeholder, text)?, 0))),
+            self.text.as_ref().map(|text| {
+                if self.role.is_some() {
+                    self.by_name(index, text)
+                } else {
+                    Some((fit(&node.name, text).filter(|_| !node.is_group())?, u8::from(node.is_field())))
+                }
+            }),
+        ];
+        for part in parts.into_iter().flatten() {
+            let (fit, unlikely) = part?;
+            rank = (rank.0.max(fit), rank.1 + unlikely);
+        }
+        Some(rank)
+    }
+
+    /// A row or a card is named by what it holds.
+    fn by_name(&self, index: usize, name: &str) -> Option<(Fit, u8)> {
+        let node = &self.view.nodes[index];
+        let inside = || self.view.nodes[self.view.below(index)].iter().filter_map(|inner| fit(&inner.name, name)).min();
+        let own = fit(&node.name, name).or_else(|| fit(&node.hint, name));
+        if node.is_row() { inside().into_iter().chain(own).min() } else { own }
+            .map(|fit| (fit, 0))
+            .or_else(|| self.by_lead(index, name))
+    }
+
+    fn by_lead(&self, index: usize, label: &str) -> Option<(Fit, u8)> {
+        let node = &self.view.nodes[index];
+        // A name that is only the placeholder, or the chosen option, says nothing of what the field is for.
+        let unlabelled = node.name.is_empty()
+            || node.name == node.placeholder
+            || node.role == "combobox"
+            || node.input_type == "file";
+        Some((fit(self.view.lead(index).filter(|_| node.is_field() && unlabelled)?, label)?, 1))
+    }
+
+    fn by_label(&self, index: usize, label: &str) -> Option<(Fit, u8)> {
+        let node = &self.view.nodes[index];
+        let own = fit(&node.name, label).filter(|_| !node.is_text() && !node.is_row() && node.role != "heading");
+        own.map(|fit| (fit, if node.is_field() { 0 } else { 2 })).into_iter().chain(self.by_lead(index, label)).min()
+    }
+
+    fn by_any_name(&self, index: usize, name: &str) -> Option<(Fit, u8)> {
+        let node = &self.view.nodes[index];
+        let kind = match self.locating {
+            Locating::Field if node.is_field() => 0,
+            Locating::Part if node.is_group() && !node.is_row() => 0,
+            Locating::Part if node.role == "heading" => 1,
+            Locating::Field | Locating::Part if node.is_control() => 4,
+            _ if node.is_control() => 0,
+            _ if node.is_group() => 6,
+            _ => 3,
+        };
+        // For typing, any field that fits in part beats a heading or a button that fits whole.
+        let floor = if self.locating == Locating::Field && !node.is_field() { Fit::Part } else { Fit::Whole };
+        let exact = |text: &str| fit(text, name).filter(|fit| *fit == Fit::Whole).map(|fit| (fit, kind + 2));
+        let ways = [
+            fit(&node.name, name).filter(|_| !node.is_row()).map(|fit| (fit, kind)),
+            self.by_lead(index, name),
+            fit(&node.placeholder, name).map(|fit| (fit, kind + 2)),
+            exact(&node.hint),
+            exact(&node.test_id),
+            exact(&node.field_name),
+            exact(&node.role).filter(|_| self.locating == Locating::Part && node.is_group()),
+        ];
+        ways.into_iter().flatten().min().map(|(fit, unlikely)| (fit.max(floor), unlikely))
+    }
+}
+
+/// The nodes among `scope` that fit `target` best, in reading order. Its ref, test id and selector are not looked at.
+pub(super) fn best(view: &View, target: &Target, scope: &[usize], locating: Locating) -> Vec<usize> {
+    let folded = |text: &Option<String>| text.as_deref().map(fold);
+    let Target { role, name, label, placeholder, text, .. } = target;
+    let words = Words {
+        role: folded(role),
+        name: folded(name),
+        label: folded(label),
+        placeholder: folded(placeholder),
+        text: folded(text),
+        view,
+        locating,
+    };
+    let ranked: Vec<_> = scope
+        .iter()
+        .filter_map(|&index| {
+            let (node, (fit, unlikely)) = (&view.nodes[index], words.rank(index)?);
+            Some(((fit, node.hidden, node.behind, unlikely), index))
+        })
+        .collect();
+    let best = ranked.iter().map(|(rank, _)| *rank).min();
+    let found: Vec<_> = ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, index)| index).collect();
+    // A heading and the link in it are one thing.
+    let holds_next = |at: usize| found.get(at + 1).is_some_and(|&next| next < view.nodes[found[at]].end);
+    (0..found.len()).filter(|&at| !holds_next(at)).map(|at| found[at]).collect()
+}
+
+/// Whether it makes no difference which of these is taken: links of one name to one address.
+pub(super) fn are_interchangeable(view: &View, found: &[usize]) -> bool {
+    let first: &Node = &view.nodes[found[0]];
+    let leads_somewhere =
+        first.href.len() > 1 && !first.href.starts_with("javascript:") && !first.href.starts_with('#');
+    leads_somewhere
+        && found
+            .iter()
+            .all(|&index| view.nodes[index].href == first.href && view.nodes[index].document == first.document)
+}
+
+/// The part of the page that a node stands for: a group's content, a heading's section, the row of a cell.
+pub(super) fn part_of(view: &View, index: usize) -> Range<usize> {
+    let node = &view.nodes[index];
+    let whole = |outer: usize| outer..view.nodes[outer].end;
+    if node.role == "heading" {
+        let holder = view.ancestors(index).find(|&outer| {
+            view.nodes[outer].end > node.end + 1
+                || view.nodes[node.end..view.nodes[outer].end].iter().any(Node::is_control)
+        });
+        let end = holder.map_or(view.nodes.len(), |outer| view.nodes[outer].end);
+        return index
+            ..(node.end..end)
+                .find(|&next| view.nodes[next].role == "heading" && view.nodes[next].level <= node.level)
+                .unwrap_or(end);
+    }
+    if node.is_group() || node.end > index + 1 {
+        return whole(index);
+    }
+    let holds_control =
+        |outer: &usize| view.below(*outer).any(|inner| inner != index && view.nodes[inner].is_control());
+    let row = view
+        .ancestors(index)
+        .find(|outer| matches!(&*view.nodes[*outer].role, "row" | "listitem" | "article") || holds_control(outer));
+    // Text in no group at all stands for the controls that follow it.
+    let next_text = || {
+        (index + 1..view.nodes.len())
+            .skip_while(|&next| !view.nodes[next].is_control())
+            .find(|&next| !view.nodes[next].is_control())
+    };
+    row.filter(|&row| view.nodes[row].role != "main")
+        .map_or_else(|| index..next_text().unwrap_or(view.nodes.len()), whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::browser::view::sketch::view;
+
+    fn found(page: &str, name: &str, locating: Locating) -> Vec<usize> {
+        let view = view(page);
+        best(&view, &name.into(), &(0..view.nodes.len()).collect::<Vec<_>>(), locating)
+    }
+
+    #[test]
+    fn a_whole_match_beats_a_partial_one() {
+        assert_eq!(found("button Save draft\nbutton  SAVE\nheading Save", "save", Locating::Any), [1]);
+        assert_eq!(found("button Item 12 open\nbutton Item 1 open", "item 1", Locating::Any), [1]);
+    }
+
+    #[test]
+    fn namesakes_are_all_returned() {
+        assert_eq!(found("button Delete\nbutton Delete", "Delete", Locating::Any), [0, 1]);
+    }
+
+    #[test]
+    fn a_field_without_a_label_goes_by_the_text_before_it() {
+        assert_eq!(found("button Port\ntext Port:\ntextbox", "port", Locating::Field), [2]);
+    }
+
+    #[test]
+    fn a_dialog_comes_before_the_page_behind_it() {
+        assert_eq!(found("button Delete\ndialog Sure?\n button Delete", "Delete", Locating::Any), [2]);
+    }
+}

@@ -1,0 +1,114 @@
+//! How a caller names an element.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::browser::view::Ref;
+use crate::error::{Error, Result};
+use crate::lenient;
+use crate::text::{clip, quote};
+
+const USAGE: &str = r#"a target is a ref ("e12"), a name ("Save"), or {ref | testId | css | role + name | label | placeholder | text, nth, within}"#;
+
+/// An element of the page. From a string it is a ref such as `"e12"`, else a name.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default, remote = "Self")]
+pub struct Target {
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub(crate) reference: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) test_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) css: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) role: Option<String>,
+    /// Without a role: whatever a person would call by this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) placeholder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) nth: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) within: Option<Box<Target>>,
+}
+
+impl From<&str> for Target {
+    fn from(text: &str) -> Self {
+        match text.parse::<Ref>() {
+            Ok(reference) => Self { reference: Some(reference.to_string()), ..Self::default() },
+            Err(_) => Self { name: Some(text.into()), ..Self::default() },
+        }
+    }
+}
+
+/// Reads the fields as they are; [`Target`]'s own reader takes strings too, and checks the result.
+struct Fields(Target);
+
+impl<'de> Deserialize<'de> for Fields {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Target::deserialize(from).map(Self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Target {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Self::read(Value::deserialize(from)?).map_err(|error| serde::de::Error::custom(format!("{error}; {USAGE}")))
+    }
+}
+
+impl Serialize for Target {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, to)
+    }
+}
+
+impl Target {
+    fn read(value: Value) -> Result<Self> {
+        let target = match (lenient::unwrap_json(value.clone()), value) {
+            (object @ Value::Object(_), _) => lenient::read::<Fields>(object)?.0,
+            (_, Value::String(text)) => text.as_str().into(),
+            (_, Value::Number(number)) => number.to_string().as_str().into(),
+            (_, other) => return Err(Error::invalid(format!("{} is not a target", clip(&other.to_string(), 60)))),
+        };
+        target.reference.as_deref().map(str::parse::<Ref>).transpose()?;
+        if target.parts().all(|(_, text)| text.trim().is_empty()) {
+            return Err(Error::invalid("the target names nothing"));
+        }
+        Ok(target)
+    }
+
+    fn parts(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let Self { reference, test_id, css, role, name, label, placeholder, text, .. } = self;
+        let parts = [
+            ("ref", reference),
+            ("testId", test_id),
+            ("css", css),
+            ("role", role),
+            ("name", name),
+            ("label", label),
+            ("placeholder", placeholder),
+            ("text", text),
+        ];
+        parts.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?)))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let part = |(key, value): (&str, &str)| match key {
+            "ref" | "role" if value.chars().all(|c| c.is_ascii_alphanumeric()) => value.to_owned(),
+            "name" => quote(&clip(value, 80)),
+            _ => format!("{key} {}", quote(&clip(value, 80))),
+        };
+        f.write_str(&self.parts().map(part).collect::<Vec<_>>().join(" "))?;
+        self.nth.iter().try_for_each(|nth| write!(f, " nth {nth}"))?;
+        self.within.iter().try_for_each(|within| write!(f, " within {within}"))
+    }
+}

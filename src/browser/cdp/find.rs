@@ -1,0 +1,65 @@
+//! Finds a browser of the Chromium family on this machine.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::config::Config;
+use crate::error::{Error, ErrorCode, Result};
+
+/// These are ready in a third of the time of a whole browser, but have no windows.
+const SHELLS: [&str; 3] = ["chrome-headless-shell", "chromium-headless-shell", "headless_shell"];
+const BROWSERS: [&str; 9] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "microsoft-edge",
+    "microsoft-edge-stable",
+    "brave-browser",
+    "brave",
+];
+const MAC_APPS: [&str; 5] =
+    ["Google Chrome for Testing", "Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"];
+
+/// The program to start: the `browser` setting, else the first that Portolan installed or that is on `PATH`.
+pub(crate) fn find_browser(config: &Config) -> Result<PathBuf> {
+    if let Some(named) = &config.browser {
+        let on_path = config.program_dirs.iter().map(|folder| folder.join(named));
+        return std::iter::once(named.clone()).chain(on_path).find(|path| is_program(path)).ok_or_else(|| {
+            Error::new(ErrorCode::BrowserUnavailable, format!("`browser` is {}, which is no program", named.display()))
+                .with_hint("give the path of Chromium, Chrome, Edge or Brave, or leave `browser` unset")
+        });
+    }
+    let mut folders = installed_folders(&config.home.join("browsers"), 2);
+    folders.extend(config.program_dirs.iter().cloned());
+    if cfg!(target_os = "macos") {
+        folders.push("/Applications".into());
+    }
+    let shells = SHELLS.iter().filter(|_| !config.headed);
+    let apps = MAC_APPS.iter().map(|app| format!("{app}.app/Contents/MacOS/{app}"));
+    let mut names = shells.chain(&BROWSERS).map(|name| (*name).to_owned()).chain(apps);
+    let found = names.find_map(|name| folders.iter().map(|folder| folder.join(&name)).find(|path| is_program(path)));
+    found.ok_or_else(|| {
+        let (kind, flag, package) =
+            if config.headed { (" with windows", " --full", "chromium") } else { ("", "", "chromium-headless-shell") };
+        Error::new(ErrorCode::BrowserUnavailable, format!("no Chromium, Chrome, Edge or Brave{kind} is installed")).with_hint(
+            format!("run `portolan install browser{flag}`, or install the system's package (Debian: `apt-get install {package}`)"),
+        )
+    })
+}
+
+/// The folders down to `depth` below `folder`, the highest name first.
+fn installed_folders(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut inside: Vec<_> = visible.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    inside.sort_by(|a, b| b.cmp(a));
+    let deeper: Vec<_> =
+        inside.iter().filter(|_| depth > 1).flat_map(|path| installed_folders(path, depth - 1)).collect();
+    inside.into_iter().chain(deeper).collect()
+}
+
+fn is_program(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}

@@ -1,0 +1,216 @@
+//! Starts Chromium on a pipe. No port is open, and the browser exits when the pipe closes, however Portolan ends.
+
+use std::collections::VecDeque;
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::{CloseParams, GetVersionParams};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::process::{Child, ChildStderr, Command};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+use super::connection::Connection;
+use super::transport::connect_pipe;
+use crate::config::Config;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::clip;
+
+const START_LIMIT: Duration = Duration::from_secs(30);
+const EXIT_LIMIT: Duration = Duration::from_secs(2);
+const LINES_KEPT: usize = 20;
+
+const FLAGS: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    // Nothing that the caller did not ask for goes over the network.
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--disable-breakpad",
+    "--disable-sync",
+    "--no-pings",
+    // Tabs that nobody looks at must run at full speed.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-hang-monitor",
+    // A page kept in the back-forward cache would come back with no events to tell of it.
+    "--disable-back-forward-cache",
+    // Input is otherwise dropped until a new page has painted.
+    "--allow-pre-commit-input",
+    "--disable-features=PaintHolding,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,AutofillServerCommunication",
+    "--disable-smooth-scrolling",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--disable-search-engine-choice-screen",
+    "--disable-dev-shm-usage",
+    "--password-store=basic",
+    "--use-mock-keychain",
+];
+
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless",
+    "--hide-scrollbars",
+    "--mute-audio",
+    // Without a mouse, pages would take this for a touch screen and skip their hover styles.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    "--enable-unsafe-swiftshader",
+];
+
+/// A browser that Portolan started.
+pub(crate) struct Process {
+    child: Child,
+    connection: Arc<Connection>,
+    program: PathBuf,
+    last_lines: Option<JoinHandle<VecDeque<String>>>,
+}
+
+impl Process {
+    /// Returns at once; commands sent before [`ready`](Self::ready) wait in the pipe.
+    pub fn spawn(program: &Path, config: &Config, profile: &Path) -> Result<Self> {
+        let failed = |cause: io::Error| {
+            Error::new(ErrorCode::BrowserUnavailable, format!("cannot start {}: {cause}", program.display()))
+                .with_hint("run `portolan install browser`, or set `browser` to another one")
+        };
+        let (their_input, our_output) = io::pipe().map_err(failed)?;
+        let (our_input, their_output) = io::pipe().map_err(failed)?;
+        let mut command = Command::new(program);
+        command.args(arguments(config, profile)).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        // Its own group keeps Ctrl-C from reaching it before the login is saved, and lets us end all of it at once.
+        command.process_group(0);
+        let theirs = [their_input.as_raw_fd(), their_output.as_raw_fd()];
+        // SAFETY: between fork and exec the closure calls only `fcntl` and `dup2`, which are async-signal-safe.
+        unsafe {
+            command.pre_exec(move || {
+                // Chromium reads descriptor 3 and writes 4. Copies above those come first, in case the ends are 3 or 4 now.
+                let copies = theirs.map(|end| libc::fcntl(end, libc::F_DUPFD_CLOEXEC, 5));
+                for (copy, wanted) in copies.into_iter().zip([3, 4]) {
+                    if copy < 0 || libc::dup2(copy, wanted) < 0 {
+                        return Err(io::Error::last_os_error());
+                    }
+                }
+                Ok(())
+            });
+        }
+        let mut child = command.spawn().map_err(failed)?;
+        let connection = connect_pipe(
+            pipe::Sender::from_owned_fd(OwnedFd::from(our_output)).map_err(failed)?,
+            pipe::Receiver::from_owned_fd(OwnedFd::from(our_input)).map_err(failed)?,
+        );
+        let last_lines = child.stderr.take().map(|stderr| tokio::spawn(keep_last_lines(stderr)));
+        Ok(Self { child, connection, program: program.to_owned(), last_lines })
+    }
+
+    pub fn connection(&self) -> &Arc<Connection> {
+        &self.connection
+    }
+
+    /// Waits for the browser's first answer, or says why there is none.
+    pub async fn ready(&mut self) -> Result<()> {
+        let answer = timeout(START_LIMIT, self.connection.root().call(GetVersionParams::default())).await;
+        if matches!(answer, Ok(Ok(_))) {
+            return Ok(());
+        }
+        self.kill();
+        let mut lines = VecDeque::new();
+        if let Some(reader) = self.last_lines.take() {
+            lines = timeout(EXIT_LIMIT, reader).await.ok().and_then(Result::ok).unwrap_or_default();
+        }
+        Err(explain_failure(&self.program, lines.make_contiguous(), answer.is_err()))
+    }
+
+    /// Asks the browser to write its profile and exit, and ends it if it does not.
+    pub async fn stop(mut self) {
+        self.connection.root().send(CloseParams::default());
+        if timeout(EXIT_LIMIT, self.child.wait()).await.is_err() {
+            self.kill();
+            let _ = self.child.wait().await;
+        }
+    }
+
+    fn kill(&mut self) {
+        self.connection.close();
+        if let Some(group) = self.child.id().and_then(|id| i32::try_from(id).ok()) {
+            // SAFETY: a plain system call. The child has not been waited for, so the number is still its own.
+            unsafe { libc::killpg(group, libc::SIGKILL) };
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+fn arguments(config: &Config, profile: &Path) -> Vec<String> {
+    let headless = HEADLESS_FLAGS.iter().filter(|_| !config.headed);
+    let mut arguments: Vec<String> = FLAGS.iter().chain(headless).map(|flag| (*flag).to_owned()).collect();
+    arguments.push(format!("--user-data-dir={}", profile.display()));
+    arguments.push(format!("--window-size={},{}", config.viewport.width, config.viewport.height));
+    // SAFETY: a plain system call that cannot fail.
+    if unsafe { libc::geteuid() } == 0 {
+        // Chromium refuses to start as root with its sandbox on.
+        arguments.push("--no-sandbox".into());
+    }
+    arguments.extend(config.proxy.iter().map(|proxy| format!("--proxy-server={proxy}")));
+    arguments.extend(config.proxy_bypass.iter().map(|hosts| format!("--proxy-bypass-list={hosts}")));
+    arguments.extend(config.browser_args.iter().cloned());
+    arguments
+}
+
+async fn keep_last_lines(stderr: ChildStderr) -> VecDeque<String> {
+    let mut lines = BufReader::new(stderr).split(b'\n');
+    let mut kept = VecDeque::new();
+    while let Ok(Some(line)) = lines.next_segment().await {
+        let line = String::from_utf8_lossy(&line).into_owned();
+        tracing::trace!("browser: {line}");
+        if kept.len() == LINES_KEPT {
+            kept.pop_front();
+        }
+        kept.push_back(line);
+    }
+    kept
+}
+
+fn explain_failure(program: &Path, lines: &[String], timed_out: bool) -> Error {
+    const OTHER: &str = "run `portolan install browser`, or set `browser` to another one";
+    const KNOWN: [(&str, &str); 6] = [
+        ("snap", "a snap cannot use Portolan's pipe and profile; run `portolan install browser`"),
+        (
+            "sandbox",
+            "allow unprivileged user namespaces, or install the system's own package (Debian: `chromium` with `chromium-sandbox`)",
+        ),
+        (
+            "shared libraries",
+            "install the library that it names, or the system's own Chromium package, which brings all of them",
+        ),
+        ("singleton", "another browser has this profile open; close it, or give another `user_data_dir`"),
+        ("x server", "there is no display for a window; leave `headed` off"),
+        ("display", "there is no display for a window; leave `headed` off"),
+    ];
+    let known = KNOWN
+        .iter()
+        .find_map(|(sign, fix)| Some((lines.iter().find(|line| line.to_lowercase().contains(sign))?, *fix)));
+    let last = lines.iter().rfind(|line| !line.trim().is_empty());
+    let (cause, fix) = match (known, last) {
+        (Some((line, fix)), _) => (line.as_str(), fix),
+        _ if timed_out => ("it gave no answer in 30 s", OTHER),
+        (None, Some(line)) => (line.as_str(), OTHER),
+        (None, None) => ("it exited at once", OTHER),
+    };
+    // Chromium's own lines open with a bracket of process ids and times.
+    let cause = cause.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(cause, |(_, text)| text);
+    let message = format!("{} did not start: {}", program.display(), clip(cause.trim(), 200));
+    Error::new(ErrorCode::BrowserUnavailable, message).with_hint(fix)
+}

@@ -1,0 +1,11 @@
+//! Starting Chromium and talking to it. Knows the protocol's framing, and nothing of pages.
+
+mod connection;
+mod find;
+mod launch;
+mod transport;
+
+pub(crate) use self::connection::{Connection, Event, Session};
+pub(crate) use self::find::find_browser;
+pub(crate) use self::launch::Process;
+pub(crate) use self::transport::connect_websocket;

@@ -1,0 +1,214 @@
+//! One running browser and the tabs that Portolan opened in it.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Weak};
+
+use chromiumoxide::cdp::browser_protocol::page::GetFrameTreeParams;
+use chromiumoxide::cdp::browser_protocol::target::{
+    CloseTargetParams, CreateTargetParams, DetachFromTargetParams, FilterEntry, SetAutoAttachParams, TargetFilter,
+};
+use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
+use parking_lot::Mutex;
+use serde::de::IgnoredAny;
+
+use super::cdp::{Connection, Event, Process, Session, connect_websocket, find_browser};
+use super::tab::{Attached, Detached, Tab, TabSettings};
+use crate::config::Config;
+use crate::error::{Error, ErrorCode, Result};
+
+/// Joins in on every target from before it runs: for interception, emulation and login state.
+/// Its methods run on the connection's reading task, and must not block.
+pub(crate) trait Watcher: Send + Sync {
+    /// Commands sent to `session` here take effect before the target's first script or request.
+    /// `tab` is `None` for a service worker or a shared worker, which belong to no tab.
+    fn attached(&self, tab: Option<&Arc<Tab>>, session: &Session, target: &super::tab::TargetInfo);
+
+    /// An event of any session, after the tab has applied it. The browser's own events come with no tab.
+    fn event(&self, tab: Option<&Arc<Tab>>, session: &Session, event: Event<'_>);
+}
+
+#[derive(Default)]
+struct Targets {
+    tabs: Vec<Arc<Tab>>,
+    /// How many `new_tab` calls are waiting to learn their target's id.
+    creating: usize,
+    /// Pages that appeared meanwhile, held paused until it is known whose they are.
+    unclaimed: HashMap<String, Attached>,
+}
+
+/// A browser that Portolan started or attached to.
+pub(crate) struct Browser {
+    root: Session,
+    settings: Arc<TabSettings>,
+    /// `None` for a browser that someone else started, which is never closed.
+    process: Mutex<Option<Process>>,
+    owned: bool,
+    targets: Mutex<Targets>,
+}
+
+impl Browser {
+    /// Starts a browser that keeps its own files in `profile`.
+    pub async fn launch(config: &Config, profile: &Path, watchers: Vec<Arc<dyn Watcher>>) -> Result<Arc<Self>> {
+        let settings = TabSettings::new(config, watchers)?;
+        let mut process = Process::spawn(&find_browser(config)?, config, profile)?;
+        let browser = Self::over(process.connection(), settings, true);
+        process.ready().await?;
+        *browser.process.lock() = Some(process);
+        Ok(browser)
+    }
+
+    /// Attaches to a running browser at its WebSocket address. Its other tabs are left alone.
+    pub async fn attach(config: &Config, address: &str, watchers: Vec<Arc<dyn Watcher>>) -> Result<Arc<Self>> {
+        let settings = TabSettings::new(config, watchers)?;
+        Ok(Self::over(&connect_websocket(address).await?, settings, false))
+    }
+
+    fn over(connection: &Arc<Connection>, settings: TabSettings, owned: bool) -> Arc<Self> {
+        let root = connection.root();
+        let browser = Arc::new(Self {
+            root: root.clone(),
+            settings: Arc::new(settings),
+            process: Mutex::default(),
+            owned,
+            targets: Mutex::default(),
+        });
+        let weak = Arc::downgrade(&browser);
+        root.listen(move |event| {
+            if let Some(browser) = Weak::upgrade(&weak) {
+                browser.on_event(event);
+            }
+        });
+        let kinds = ["page", "service_worker", "shared_worker"];
+        let filter = kinds.map(|kind| FilterEntry { exclude: None, r#type: Some(kind.into()) });
+        root.send(SetAutoAttachParams {
+            flatten: Some(true),
+            filter: Some(TargetFilter::new(filter)),
+            ..SetAutoAttachParams::new(true, true)
+        });
+        browser
+    }
+
+    /// The session of the browser itself.
+    pub fn session(&self) -> &Session {
+        &self.root
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.root.connection().is_closed()
+    }
+
+    /// Opens a blank tab, in the browser context with this id or else in the profile's own.
+    pub async fn new_tab(&self, context: Option<&str>) -> Result<Arc<Tab>> {
+        /// Lets other pages go also when the call is dropped.
+        struct Creating<'a>(&'a Browser);
+        impl Drop for Creating<'_> {
+            fn drop(&mut self) {
+                let mut targets = self.0.targets.lock();
+                targets.creating -= 1;
+                let strangers =
+                    if targets.creating == 0 { std::mem::take(&mut targets.unclaimed) } else { HashMap::new() };
+                drop(targets);
+                strangers.values().for_each(|page| self.0.release(page));
+            }
+        }
+        self.targets.lock().creating += 1;
+        let _creating = Creating(self);
+        let created = self.root.call(CreateTargetParams {
+            browser_context_id: context.map(|id| id.to_owned().into()),
+            ..CreateTargetParams::new("about:blank")
+        });
+        let id = created.await?.target_id;
+        let attached = self.targets.lock().unclaimed.remove(id.inner());
+        let attached = attached
+            .ok_or_else(|| Error::new(ErrorCode::Protocol, "the browser opened a tab and did not attach it"))?;
+        let tab = self.adopt(&attached);
+        // A navigation would overtake the commands that set the page up, and their first events would be lost.
+        tab.session().call_as::<IgnoredAny, _>(GetFrameTreeParams::default()).await?;
+        Ok(tab)
+    }
+
+    /// Every open tab of ours, popups included, oldest first.
+    pub fn tabs(&self) -> Vec<Arc<Tab>> {
+        self.targets.lock().tabs.clone()
+    }
+
+    /// Ends a browser that Portolan started. Of any other it closes only its own tabs.
+    pub async fn close(&self) {
+        let process = self.process.lock().take();
+        if let Some(process) = process {
+            process.stop().await;
+        } else {
+            let closing =
+                self.tabs().into_iter().map(|tab| self.root.call(CloseTargetParams::new(tab.id().to_owned())));
+            let _ = tokio::time::timeout(std::time::Duration::from_secs(2), futures::future::join_all(closing)).await;
+        }
+        self.root.connection().close();
+    }
+
+    fn on_event(&self, event: Event<'_>) {
+        match event.method {
+            "Target.attachedToTarget" => event.parse().into_iter().for_each(|attached| self.on_attached(attached)),
+            "Target.detachedFromTarget" => event.parse().into_iter().for_each(|detached| self.on_detached(&detached)),
+            _ => {}
+        }
+        self.settings.watchers.iter().for_each(|watcher| watcher.event(None, &self.root, event));
+    }
+
+    fn on_attached(&self, attached: Attached) {
+        let target = &attached.target_info;
+        if target.kind != "page" {
+            return if self.owned { self.start_worker(&attached) } else { self.release(&attached) };
+        }
+        let mut targets = self.targets.lock();
+        let opener = targets.tabs.iter().find(|tab| Some(tab.id()) == target.opener_id.as_deref()).cloned();
+        if opener.is_none() && targets.creating > 0 {
+            targets.unclaimed.insert(target.target_id.clone(), attached);
+            return;
+        }
+        drop(targets);
+        match opener {
+            Some(opener) => opener.note_popup(self.adopt(&attached)),
+            None => self.release(&attached),
+        }
+    }
+
+    fn on_detached(&self, detached: &Detached) {
+        let mut targets = self.targets.lock();
+        let closed: Vec<_> = targets.tabs.extract_if(.., |tab| tab.session().id() == detached.session_id).collect();
+        drop(targets);
+        self.root.sibling(&detached.session_id).abandon();
+        closed.iter().for_each(|tab| tab.note_closed());
+    }
+
+    fn adopt(&self, attached: &Attached) -> Arc<Tab> {
+        let tab =
+            Tab::attach(self.root.sibling(&attached.session_id), &attached.target_info, Arc::clone(&self.settings));
+        self.targets.lock().tabs.push(Arc::clone(&tab));
+        tab
+    }
+
+    fn start_worker(&self, attached: &Attached) {
+        let session = self.root.sibling(&attached.session_id);
+        let (settings, heard) = (Arc::clone(&self.settings), session.clone());
+        session.listen(move |event| settings.watchers.iter().for_each(|watcher| watcher.event(None, &heard, event)));
+        self.settings.watchers.iter().for_each(|watcher| watcher.attached(None, &session, &attached.target_info));
+        session.send(RunIfWaitingForDebuggerParams::default());
+    }
+
+    /// Lets a target that is not ours run on its own.
+    fn release(&self, attached: &Attached) {
+        let (root, id) = (self.root.clone(), attached.session_id.clone());
+        let resumed = root.sibling(&id).call(RunIfWaitingForDebuggerParams::default());
+        tokio::spawn(async move {
+            let _ = resumed.await;
+            root.send(DetachFromTargetParams { session_id: Some(id.into()) });
+        });
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.root.connection().close();
+    }
+}

@@ -1,0 +1,189 @@
+//! The console messages and uncaught exceptions of one tab.
+
+use std::collections::VecDeque;
+
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::browser::cdp::Event;
+use crate::browser::page::SCRIPT_URL;
+use crate::text::clip;
+
+const KEPT: usize = 1000;
+const TEXT_LENGTH: usize = 4000;
+const FRAMES_KEPT: usize = 12;
+
+/// A place in a script as the browser loaded it. Lines and columns count from 0.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct StackFrame {
+    #[serde(default)]
+    pub url: String,
+    pub line_number: u32,
+    pub column_number: u32,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Message {
+    /// Counts from 1 within the tab.
+    pub number: u64,
+    /// `exception`, or the console's method: `error`, `warning`, `log`, …
+    pub level: String,
+    pub text: String,
+    /// Innermost first.
+    pub stack: Vec<StackFrame>,
+    pub at: Instant,
+    exception_id: Option<u64>,
+}
+
+impl Message {
+    pub fn is_error(&self) -> bool {
+        matches!(self.level.as_str(), "exception" | "error" | "assert")
+    }
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Logged {
+    #[serde(rename = "type")]
+    level: String,
+    args: Vec<Argument>,
+    stack_trace: Stack,
+    exception_details: Option<Exception>,
+    exception_id: Option<u64>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Stack {
+    call_frames: Vec<StackFrame>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Exception {
+    exception_id: u64,
+    text: String,
+    exception: Option<Argument>,
+    stack_trace: Stack,
+    url: String,
+    line_number: u32,
+    column_number: u32,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Argument {
+    #[serde(rename = "type")]
+    kind: String,
+    subtype: String,
+    name: String,
+    value: Option<Value>,
+    description: Option<String>,
+    preview: Option<Preview>,
+}
+
+#[derive(Deserialize)]
+struct Preview {
+    properties: Vec<Argument>,
+    overflow: bool,
+}
+
+impl Argument {
+    fn text(&self) -> String {
+        match (&self.value, &self.preview) {
+            (Some(Value::String(text)), _) => text.clone(),
+            (Some(value), _) => value.to_string(),
+            (None, Some(preview)) if matches!(self.subtype.as_str(), "" | "array") => {
+                let named = self.subtype.is_empty();
+                let show = |item: &Self| if named { format!("{}: {}", item.name, item.text()) } else { item.text() };
+                let items: Vec<_> =
+                    preview.properties.iter().map(show).chain(preview.overflow.then(|| "…".into())).collect();
+                if named { format!("{{{}}}", items.join(", ")) } else { format!("[{}]", items.join(", ")) }
+            }
+            _ => self
+                .description
+                .clone()
+                .unwrap_or_else(|| if self.subtype == "null" { "null".into() } else { self.kind.clone() }),
+        }
+    }
+}
+
+/// The arguments as the console shows them, with `%s` and its like filled in.
+fn format_arguments(arguments: &[Argument]) -> String {
+    let mut texts = arguments.iter().map(Argument::text);
+    let first = texts.next().unwrap_or_default();
+    let mut out = String::new();
+    let mut rest = first.as_str();
+    while let Some((before, after)) = rest.split_once('%') {
+        out.push_str(before);
+        rest = after;
+        match after.starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c']).then(|| texts.next()).flatten() {
+            Some(text) => {
+                out.push_str(if after.starts_with('c') { "" } else { &text });
+                rest = &after[1..];
+            }
+            None => out.push('%'),
+        }
+    }
+    texts.fold(out + rest, |out, text| out + " " + &text)
+}
+
+#[derive(Default)]
+pub(crate) struct ConsoleLog {
+    entries: VecDeque<Message>,
+    count: u64,
+    errors_dropped: u64,
+}
+
+impl ConsoleLog {
+    /// How many messages there have been; the next has this number plus one.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// How many errors had to make room for newer ones.
+    pub fn errors_dropped(&self) -> u64 {
+        self.errors_dropped
+    }
+
+    /// The messages with a number above `number`, oldest first.
+    pub fn since(&self, number: u64) -> impl DoubleEndedIterator<Item = &Message> {
+        self.entries.range(self.entries.partition_point(|message| message.number <= number)..)
+    }
+
+    pub fn apply(&mut self, event: Event<'_>) {
+        let Some(logged) = event.parse::<Logged>() else { return };
+        if let Some(handled) = logged.exception_id {
+            // A rejected promise has found its handler after all.
+            return self.entries.retain(|message| message.exception_id != Some(handled));
+        }
+        let (level, text, mut stack, exception_id) = match logged.exception_details {
+            Some(thrown) => {
+                let text = thrown.exception.map_or(thrown.text, |exception| exception.text());
+                let mut stack = thrown.stack_trace.call_frames;
+                if stack.is_empty() {
+                    stack.push(StackFrame {
+                        url: thrown.url,
+                        line_number: thrown.line_number,
+                        column_number: thrown.column_number,
+                    });
+                }
+                ("exception".into(), text, stack, Some(thrown.exception_id))
+            }
+            None => (logged.level, format_arguments(&logged.args), logged.stack_trace.call_frames, None),
+        };
+        stack.retain(|frame| !frame.url.is_empty() && frame.url != SCRIPT_URL);
+        stack.truncate(FRAMES_KEPT);
+        if self.entries.len() == KEPT {
+            // Chatter goes before errors do.
+            let spare = self.entries.iter().position(|message| !message.is_error());
+            self.errors_dropped += u64::from(spare.is_none());
+            self.entries.remove(spare.unwrap_or(KEPT / 2));
+        }
+        self.count += 1;
+        let text = clip(&text, TEXT_LENGTH).into_owned();
+        self.entries.push_back(Message { number: self.count, level, text, stack, at: Instant::now(), exception_id });
+    }
+}

@@ -1,0 +1,103 @@
+//! What went wrong in a tab since the last reply: exceptions, console errors and failed requests, each told once.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use tokio::time::Instant;
+
+use super::console::StackFrame;
+use crate::browser::tab::State;
+
+/// In the order in which they are told.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum ProblemKind {
+    Exception,
+    Request,
+    Console,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Problem {
+    pub kind: ProblemKind,
+    /// The message; for a request, its method and its status or failure.
+    pub text: String,
+    /// A request's URL.
+    pub url: Option<String>,
+    pub stack: Vec<StackFrame>,
+    pub times: u64,
+    /// It happened before the call began, so the call did not cause it.
+    pub earlier: bool,
+}
+
+/// Remembers what has been told.
+#[derive(Default)]
+pub(crate) struct Problems {
+    console_read: u64,
+    errors_dropped: u64,
+    /// A poller that keeps failing between calls is news only once.
+    told: HashSet<(ProblemKind, String, Option<String>)>,
+}
+
+const TOLD_KEPT: usize = 500;
+
+impl Problems {
+    /// The problems not told yet, and how many errors the log had no room for.
+    pub fn take(&mut self, state: &mut State, call_began: Instant) -> (Vec<Problem>, u64) {
+        let mut found: IndexMap<_, Problem> = IndexMap::new();
+        let mut add = |problem: Problem| {
+            let key = (
+                problem.kind,
+                problem.text.clone(),
+                problem.url.as_deref().map(|url| url.split('?').next().unwrap_or(url).to_owned()),
+            );
+            if !(problem.earlier && self.told.contains(&key)) {
+                let earlier = problem.earlier;
+                let known = found.entry(key).or_insert(problem);
+                known.times += 1;
+                known.earlier &= earlier;
+            }
+        };
+        for message in state.console.since(self.console_read).filter(|message| message.is_error()) {
+            let kind = if message.level == "exception" { ProblemKind::Exception } else { ProblemKind::Console };
+            let text = message.text.split("\n    at ").next().unwrap_or_default().to_owned();
+            add(Problem {
+                kind,
+                text,
+                url: None,
+                stack: message.stack.clone(),
+                times: 0,
+                earlier: message.at < call_began,
+            });
+        }
+        for request in state.requests.iter_mut().filter(|request| !request.reported && request.has_failed()) {
+            request.reported = true;
+            // The browser asks for the icon by itself.
+            if request.url.ends_with("/favicon.ico") {
+                continue;
+            }
+            let outcome = request
+                .status
+                .filter(|status| *status >= 400)
+                .map(|status| status.to_string())
+                .or(request.failure.clone());
+            add(Problem {
+                kind: ProblemKind::Request,
+                text: format!("{} {}", request.method, outcome.unwrap_or_default()),
+                url: Some(request.url.clone()),
+                stack: Vec::new(),
+                times: 0,
+                earlier: request.began < call_began,
+            });
+        }
+        if self.told.len() > TOLD_KEPT {
+            self.told.clear();
+        }
+        self.told.extend(found.keys().cloned());
+        self.console_read = state.console.count();
+        let dropped = state.console.errors_dropped()
+            - std::mem::replace(&mut self.errors_dropped, state.console.errors_dropped());
+        let mut problems: Vec<_> = found.into_values().collect();
+        problems.sort_by_key(|problem| (problem.earlier, problem.kind));
+        (problems, dropped)
+    }
+}

@@ -1,0 +1,187 @@
+//! The requests of one tab, kept from `Network` events.
+
+use std::collections::{HashMap, VecDeque};
+
+use serde::Deserialize;
+use tokio::time::Instant;
+
+use crate::browser::cdp::{Event, Session};
+use crate::text::clip;
+
+const KEPT: usize = 2000;
+const URL_LENGTH: usize = 8000;
+
+/// One request. Each hop of a redirect is one.
+#[derive(Clone)]
+pub(crate) struct Request {
+    /// Counts from 1 within the tab.
+    pub number: u64,
+    pub id: String,
+    pub session: Session,
+    pub frame: String,
+    pub loader: String,
+    pub method: String,
+    pub url: String,
+    /// `Document`, `Script`, `Fetch`, …
+    pub kind: String,
+    /// The browser itself holds it to be of no urgency, as it does a prefetch.
+    pub idle: bool,
+    pub status: Option<u16>,
+    /// Chromium's name for why there was no answer.
+    pub failure: Option<String>,
+    pub began: Instant,
+    pub ended: Option<Instant>,
+    pub bytes: u64,
+    /// A reply has told of its failure.
+    pub reported: bool,
+}
+
+impl Request {
+    /// Requests that the page or a navigation called off have not failed.
+    pub fn has_failed(&self) -> bool {
+        self.status.is_some_and(|status| status >= 400)
+            || self.failure.as_deref().is_some_and(|failure| failure != "net::ERR_ABORTED")
+    }
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Progress {
+    request_id: String,
+    loader_id: String,
+    frame_id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    request: Sent,
+    response: Option<Answer>,
+    redirect_response: Option<Answer>,
+    encoded_data_length: f64,
+    error_text: String,
+    cors_error_status: Option<CorsError>,
+    blocked_reason: Option<String>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase", default)]
+struct Sent {
+    url: String,
+    method: String,
+    initial_priority: String,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    status: u16,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CorsError {
+    cors_error: String,
+}
+
+#[derive(Default)]
+pub(crate) struct RequestLog {
+    entries: VecDeque<Request>,
+    /// The number of each id's latest hop.
+    numbers: HashMap<String, u64>,
+    count: u64,
+}
+
+impl RequestLog {
+    /// How many requests there have been; the next has this number plus one.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// The requests with a number above `number`, oldest first.
+    pub fn since(&self, number: u64) -> impl DoubleEndedIterator<Item = &Request> {
+        self.entries.range(self.entries.partition_point(|request| request.number <= number)..)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Request> {
+        self.entries.iter_mut()
+    }
+
+    /// The latest hop of the request with this protocol id.
+    pub fn get(&self, id: &str) -> Option<&Request> {
+        self.entries.get(self.position(id)?)
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
+        self.entries.binary_search_by_key(self.numbers.get(id)?, |request| request.number).ok()
+    }
+
+    /// Ends the requests of a document or process that has gone: no event will.
+    pub fn abandon(&mut self, gone: impl Fn(&Request) -> bool) {
+        for request in self.entries.iter_mut().filter(|request| request.ended.is_none() && gone(request)) {
+            request.ended = Some(Instant::now());
+        }
+    }
+
+    /// Returns whether a request ended, or one began that the page needs in order to run.
+    pub fn apply(&mut self, session: &Session, event: Event<'_>) -> bool {
+        let name = event.method.trim_start_matches("Network.");
+        if !matches!(name, "requestWillBeSent" | "responseReceived" | "loadingFinished" | "loadingFailed") {
+            return false;
+        }
+        let Some(progress) = event.parse::<Progress>() else { return false };
+        if let Some(request) = self.position(&progress.request_id).and_then(|position| self.entries.get_mut(position)) {
+            if let Some(answer) = progress.response.as_ref().or(progress.redirect_response.as_ref()) {
+                request.status = Some(answer.status);
+            }
+            if name != "responseReceived" {
+                request.ended = Some(Instant::now());
+                request.bytes = progress.encoded_data_length as u64;
+            }
+            if name == "loadingFailed" {
+                let cors = progress.cors_error_status.as_ref().map(|status| format!("CORS: {}", status.cors_error));
+                let blocked =
+                    progress.blocked_reason.as_ref().filter(|reason| !matches!(reason.as_str(), "other" | "inspector"));
+                request.failure =
+                    cors.or(blocked.map(|reason| format!("blocked: {reason}"))).or(Some(progress.error_text.clone()));
+            }
+        }
+        if name != "requestWillBeSent" || progress.request.url.starts_with("data:") {
+            return name.starts_with("loading");
+        }
+        let needed = matches!(progress.kind.as_str(), "Script" | "Stylesheet");
+        self.push(session, progress);
+        needed
+    }
+
+    fn push(&mut self, session: &Session, sent: Progress) {
+        if self.entries.len() == KEPT {
+            // A dev server sends thousands of modules; the document and what failed outlive them.
+            let spare = self
+                .entries
+                .iter()
+                .take(KEPT / 4)
+                .position(|request| request.kind != "Document" && !request.has_failed());
+            if let Some(dropped) = self.entries.remove(spare.unwrap_or(0))
+                && self.numbers.get(&dropped.id) == Some(&dropped.number)
+            {
+                self.numbers.remove(&dropped.id);
+            }
+        }
+        self.count += 1;
+        self.numbers.insert(sent.request_id.clone(), self.count);
+        self.entries.push_back(Request {
+            number: self.count,
+            id: sent.request_id,
+            session: session.clone(),
+            frame: sent.frame_id,
+            loader: sent.loader_id,
+            method: sent.request.method,
+            url: clip(&sent.request.url, URL_LENGTH).into_owned(),
+            kind: sent.kind,
+            idle: sent.request.initial_priority == "VeryLow",
+            status: None,
+            failure: None,
+            began: Instant::now(),
+            ended: None,
+            bytes: 0,
+            reported: false,
+        });
+    }
+}

@@ -1,0 +1,56 @@
+//! The scripts that run in the page. They capture and locate; Rust decides and prints.
+//!
+//! `probe/` runs in the page's own world, for what cannot be seen from outside. `world/` runs in an isolated world and
+//! leaves no mark in the DOM. The files are ES modules so that tools can check them; here they are joined into one
+//! scope each, in the order listed, so a top-level name must be unique in its bundle.
+
+use std::sync::LazyLock;
+
+/// The name of the isolated world.
+pub(crate) const WORLD_NAME: &str = "portolan";
+/// The function through which the isolated world speaks first.
+pub(crate) const BINDING: &str = "portolanTell";
+
+macro_rules! bundle {
+    ($($file:literal),* $(,)?) => {
+        LazyLock::new(|| join(&[$(include_str!($file)),*]))
+    };
+}
+
+pub(crate) static PROBE: LazyLock<String> = bundle![
+    "channel.js",
+    "probe/cause.js",
+    "probe/timers.js",
+    "probe/network.js",
+    "probe/tasks.js",
+    "probe/elements.js",
+];
+
+pub(crate) static WORLD: LazyLock<String> = bundle![
+    "channel.js",
+    "world/dom.js",
+    "world/roles.js",
+    "world/names.js",
+    "world/changes.js",
+    "world/work.js",
+    "world/describe.js",
+    "world/capture.js",
+    "world/aim.js",
+    "world/api.js",
+];
+
+/// The name that the probe's frames have in a stack trace.
+pub(crate) const SCRIPT_URL: &str = "portolan://page";
+
+/// Drops imports, which each stand on one line, and whole-line comments, which every document would scan again.
+fn join(modules: &[&str]) -> String {
+    let mut script = String::from("(() => {\n\"use strict\";\n");
+    for line in modules.iter().flat_map(|module| module.lines()).map(str::trim) {
+        let whole_comment = line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len());
+        if !(line.is_empty() || whole_comment || ["import ", "//", "*"].iter().any(|start| line.starts_with(start))) {
+            script.push_str(line.strip_prefix("export ").unwrap_or(line));
+            script.push('\n');
+        }
+    }
+    script + "})();\n//# sourceURL=" + SCRIPT_URL
+}

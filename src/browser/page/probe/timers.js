@@ -1,0 +1,74 @@
+// Timers, frame and idle callbacks, and observers, each with its cause.
+
+import { abandon, callSite, enter, finish, pace, rounds, start, wrap, wrapClass } from "./cause.js";
+
+/** Frameworks yield through timers shorter than this, so a few rounds of one make no loop. */
+const YIELD_MS = 16;
+const YIELD_ROUNDS = 8;
+
+/** Timeouts and intervals share their ids. @type {Map<unknown, import("./cause.js").Work>} */
+const timers = new Map();
+
+/**
+ * @param {string} schedule
+ * @param {string} cancel
+ * @param {"timer" | "frame" | "idle"} kind
+ * @param {Map<unknown, import("./cause.js").Work>} running
+ */
+function watchScheduler(schedule, cancel, kind, running) {
+  const interval = schedule === "setInterval";
+  wrap(globalThis, schedule, function trap(original, self, args) {
+    const callback = args[0];
+    if (typeof callback !== "function") return Reflect.apply(original, self, args);
+    const delay = kind === "timer" ? Math.max(0, Math.round(Number(args[1])) || 0) : undefined;
+    const work = start(kind, `${kind} ${delay ?? ""}${callSite(trap)}`);
+    work.delay = delay;
+    const waits = (delay ?? 0) >= YIELD_MS;
+    // `function poll() { …; setTimeout(poll, 100) }` shows itself in its first round.
+    const namesItself = waits && callback.name.length > 2 && work.trail.some((site) => site.includes(`at ${callback.name} (`));
+    const needed = waits ? 1 : kind === "timer" ? YIELD_ROUNDS : 2;
+    pace(work, interval || namesItself || rounds(work) >= needed);
+
+    /** @this {unknown} @param {unknown[]} given */
+    const run = function (...given) {
+      if (interval) {
+        enter(work);
+      } else {
+        running.delete(id);
+        finish(work);
+      }
+      return Reflect.apply(callback, this, given);
+    };
+    const id = Reflect.apply(original, self, [run, ...args.slice(1)]);
+    running.set(id, work);
+    return id;
+  });
+  wrap(globalThis, cancel, (original, self, args) => {
+    const id = Number(args[0]);
+    abandon(running.get(id));
+    running.delete(id);
+    return Reflect.apply(original, self, args);
+  });
+}
+
+watchScheduler("setTimeout", "clearTimeout", "timer", timers);
+watchScheduler("setInterval", "clearInterval", "timer", timers);
+watchScheduler("requestAnimationFrame", "cancelAnimationFrame", "frame", new Map());
+watchScheduler("requestIdleCallback", "cancelIdleCallback", "idle", new Map());
+
+// Observers run within a frame, where the cause of a background frame callback would leak into them.
+for (const name of ["IntersectionObserver", "ResizeObserver"]) {
+  wrapClass(
+    name,
+    () => {},
+    ([callback, ...rest]) => [
+      typeof callback === "function"
+        ? /** @this {unknown} @param {unknown[]} given */ function (...given) {
+            enter(null);
+            return Reflect.apply(callback, this, given);
+          }
+        : callback,
+      ...rest,
+    ],
+  );
+}

@@ -1,0 +1,217 @@
+// The one actionability routine: attached, visible, enabled, still, and hit at the point.
+
+import { reaches } from "./describe.js";
+import { closest, elementAt, elementOf, holds, idOf, isRendered, parentOf, pressable, queryDeep, tidy } from "./dom.js";
+import { forgetLabels, labelsOf, nameOf, textOf } from "./names.js";
+import { isDisabled, roleOf } from "./roles.js";
+import { begin, runningAnimations } from "./work.js";
+
+/**
+ * @typedef {{ state: "ready", x: number, y: number, scrolled: boolean }
+ *   | { state: "gone" | "hidden" | "disabled" | "moving" }
+ *   | { state: "covered", by: string }} Aim
+ */
+
+/** Where in a box to try: the middle first, then spots that a badge or a banner's edge may leave free. */
+const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
+const MOVES = /transform|translate|scale|rotate|^(top|left|right|bottom|inset)|margin|height|width/i;
+
+/** How an element is called in an error. @param {Element} element */
+export function sketch(element) {
+  const role = roleOf(element);
+  const handle = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
+  const text = (nameOf(element, role) || textOf(element)).slice(0, 60);
+  return `${role || element.localName}${handle} ${text}`.trim();
+}
+
+/** The whole banner or overlay of which `hit` is a part. @param {Element} hit @param {Element} target */
+function coverOf(hit, target) {
+  let cover = hit;
+  for (let outer = parentOf(hit); outer && !holds(outer, target); outer = parentOf(outer)) {
+    if (/fixed|absolute|sticky/.test(getComputedStyle(outer).position)) cover = outer;
+  }
+  return cover;
+}
+
+/** @param {Element} element */
+function boxesOf(element) {
+  if (getComputedStyle(element).display === "contents") {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return [...range.getClientRects()];
+  }
+  if (!isRendered(element)) return [];
+  const own = [...element.getClientRects()].filter((rect) => rect.width > 1 && rect.height > 1);
+  // An inline link around a block has no box of its own.
+  return own.length > 0 ? own : [...element.children].flatMap((child) => (isRendered(child) ? [...child.getClientRects()] : [])).filter((rect) => rect.width > 1 && rect.height > 1);
+}
+
+/**
+ * @param {Element} element
+ * @param {Element[]} faces
+ * @returns {{ x: number, y: number } | { hit: Element | null }}
+ */
+function findPoint(element, faces) {
+  /** @type {Element | null} */
+  let blocker = null;
+  for (const rect of faces.flatMap(boxesOf)) {
+    const [left, top] = [Math.max(rect.left, 0), Math.max(rect.top, 0)];
+    const [width, height] = [Math.min(rect.right, innerWidth) - left, Math.min(rect.bottom, innerHeight) - top];
+    if (width < 1 || height < 1) continue;
+    for (const [across, down] of SPOTS) {
+      const [x, y] = [left + width * across, top + height * down];
+      const hit = elementAt(x, y);
+      if (reaches(element, hit) && !hitsInnerControl(element, hit)) return { x, y };
+      blocker ??= hit;
+    }
+  }
+  return { hit: blocker };
+}
+
+/** A press meant for a row must not land on a button inside it. @param {Element} element @param {Element | null} hit */
+function hitsInnerControl(element, hit) {
+  const control = closest(hit, "button,a[href]");
+  if (!control || control === element || !holds(element, control)) return false;
+  return tidy(control.textContent ?? "") !== tidy(element.textContent ?? "");
+}
+
+/** @param {Element} element */
+function isMoving(element) {
+  return runningAnimations().some(({ effect }) => {
+    if (!(effect instanceof KeyframeEffect) || !effect.target || effect.pseudoElement || !holds(effect.target, element)) return false;
+    const finite = Number.isFinite(effect.getComputedTiming().endTime);
+    return finite && effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => MOVES.test(property)));
+  });
+}
+
+/** @type {{ element: Element, verdict: "waiting" | "hit" | "missed" } | null} */
+let expected = null;
+
+/**
+ * Finds the point at which a press reaches the element, scrolling if need be.
+ * @param {{ id: number, enabled: boolean, press: boolean, starts: boolean }} options
+ *   `press` arms the guard below; `starts` begins a new action once the element is ready.
+ * @returns {Aim}
+ */
+export function aim({ id, enabled, press, starts }) {
+  const element = elementOf(id);
+  if (!element) return { state: "gone" };
+  forgetLabels();
+  const faces = [element, ...labelsOf(element)].filter((face) => boxesOf(face).length > 0);
+  if (faces.length === 0) return { state: "hidden" };
+  if (enabled && isDisabled(closest(element, "button,select,[role]") ?? element)) return { state: "disabled" };
+  if (enabled && isDisabled(element)) return { state: "disabled" };
+  if (isMoving(element)) return { state: "moving" };
+  let found = findPoint(element, faces);
+  const scrolled = !("x" in found);
+  // Another alignment gets the element out from under a sticky header or footer.
+  for (const block of /** @type {const} */ (["center", "end", "start"])) {
+    if ("x" in found) break;
+    faces[faces.length - 1].scrollIntoView({ block, inline: "center", behavior: "instant" });
+    found = findPoint(element, faces);
+  }
+  if (!("x" in found)) {
+    const { hit } = found;
+    if (hit && holds(hit, element) && getComputedStyle(element).pointerEvents === "none") return { state: "disabled" };
+    return hit && !holds(hit, element) ? { state: "covered", by: sketch(coverOf(hit, element)) } : { state: "hidden" };
+  }
+  if (starts) begin();
+  expected = press ? { element, verdict: "waiting" } : null;
+  return { state: "ready", ...found, scrolled };
+}
+
+// The page can shift between aiming and pressing. A press that would land elsewhere is swallowed whole, so it can be tried again.
+for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"]) {
+  globalThis.addEventListener(
+    type,
+    (event) => {
+      if (!expected || !event.isTrusted || !(event instanceof MouseEvent)) return;
+      if (expected.verdict === "waiting") {
+        expected.verdict = reaches(expected.element, elementAt(event.clientX, event.clientY)) ? "hit" : "missed";
+      }
+      if (expected.verdict === "hit") return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    },
+    true,
+  );
+}
+
+/** What became of the press that `aim` expected. */
+export function pressVerdict() {
+  const verdict = expected?.verdict ?? "waiting";
+  expected = null;
+  return verdict;
+}
+
+/**
+ * Carries a point of a frame's viewport into this document, and checks that the frame is hit there.
+ * @param {{ id: number, x: number, y: number }} options
+ * @returns {Aim}
+ */
+export function aimThroughFrame({ id, x, y }) {
+  const frame = elementOf(id);
+  if (!(frame instanceof HTMLElement)) return { state: "gone" };
+  if (isMoving(frame)) return { state: "moving" };
+  const locate = () => {
+    const rect = frame.getBoundingClientRect();
+    const style = getComputedStyle(frame);
+    const scale = rect.width / frame.offsetWidth;
+    return {
+      x: rect.left + (frame.clientLeft + parseFloat(style.paddingLeft) + x) * scale,
+      y: rect.top + (frame.clientTop + parseFloat(style.paddingTop) + y) * scale,
+    };
+  };
+  let point = locate();
+  const scrolled = elementAt(point.x, point.y) !== frame;
+  if (scrolled) {
+    frame.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    point = locate();
+    if (point.y < 0 || point.y >= innerHeight) scrollBy({ top: point.y - innerHeight / 2, behavior: "instant" });
+    point = locate();
+  }
+  const hit = elementAt(point.x, point.y);
+  if (hit === frame) return { state: "ready", ...point, scrolled };
+  return hit ? { state: "covered", by: sketch(coverOf(hit, frame)) } : { state: "hidden" };
+}
+
+/** Whether a press on the element could do anything yet, by a listener or by the browser's own doing. @param {{ id: number }} options */
+export function isWired({ id }) {
+  const element = elementOf(id);
+  if (!element || closest(element, "a[href],form,label,summary,input,select,textarea,[onclick],[popovertarget],[commandfor]")) return true;
+  for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) if (pressable.has(outer)) return true;
+  return pressable.has(document);
+}
+
+/**
+ * The elements that match a selector, as candidates for a target.
+ * @param {{ css?: string, testId?: string, testIdAttributes: string[], within?: number }} options
+ */
+export function select({ css, testId, testIdAttributes, within }) {
+  const selector = css ?? testIdAttributes.map((name) => `[${CSS.escape(name)}="${CSS.escape(testId ?? "")}"]`).join(",");
+  const root = within ? elementOf(within) : document;
+  try {
+    document.createDocumentFragment().querySelector(selector);
+  } catch {
+    return null;
+  }
+  forgetLabels();
+  return (root ? queryDeep(root, selector) : []).map((element, index) => ({
+    id: idOf(element),
+    visible: [element, ...labelsOf(element)].some((face) => boxesOf(face).length > 0),
+    sketch: index < 10 ? sketch(element) : "",
+  }));
+}
+
+/** The innermost element below `id` that still holds `text`. @param {{ id: number, text: string }} options */
+export function narrow({ id, text }) {
+  let element = elementOf(id);
+  for (let inner; (inner = [...(element?.children ?? [])].find((child) => isRendered(child) && textOf(child).toLowerCase().includes(text))); ) element = inner;
+  return element ? idOf(element) : id;
+}
+
+/** For each of `ids`, whether it lies in the element `outer`. @param {{ outer: number, ids: number[] }} options */
+export function lieWithin({ outer, ids }) {
+  const container = elementOf(outer);
+  return ids.map((id) => container !== null && holds(container, elementOf(id)));
+}

@@ -1,0 +1,401 @@
+// Walks the rendered tree once and lists what a person can read or operate. What to show is decided in Rust.
+
+import { receive } from "../channel.js";
+import { MESSAGE_SELECTOR, changes, isTicking, observeDocument } from "./changes.js";
+import { describeControl, fieldFingerprint, errorOverlay } from "./describe.js";
+import { eachChild, idOf, isRendered, pressable, tidy } from "./dom.js";
+import { forgetLabels, nameOf, valueOf } from "./names.js";
+import { CELLS, CONTAINERS, CONTROLS, isEditingHost, roleOf } from "./roles.js";
+import { runningAnimations } from "./work.js";
+
+/**
+ * @typedef {object} Captured One node of the view; `view/node.rs` says what each field means.
+ * @property {number} id
+ * @property {number} parent
+ * @property {string} role
+ * @property {string} [name]
+ * @property {number} [part]
+ * @property {string} [value]
+ * @property {string[]} [states]
+ * @property {number} [level]
+ * @property {number} [cell]
+ * @property {number} [cut]
+ * @property {number[]} [box]
+ * @property {boolean} [inView]
+ * @property {boolean} [behind]
+ * @property {boolean} [hidden]
+ * @property {boolean} [modal]
+ * @property {boolean} [message]
+ * @property {boolean} [ticking]
+ * @property {boolean} [clickable]
+ * @property {string} [href]
+ * @property {string} [hint]
+ * @property {string} [testId]
+ * @property {string} [placeholder]
+ * @property {string} [fieldName]
+ * @property {string} [inputType]
+ * @property {string} [problem]
+ * @property {string[]} [options]
+ * @property {number} [optionCount]
+ *
+ * @typedef {object} Place What an element inherits from its ancestors.
+ * @property {number} parent
+ * @property {Element} block The element that text here belongs to.
+ * @property {{ left: number, top: number, right: number, bottom: number }} clip
+ * @property {boolean} mute Text here is unseen, or already part of a name.
+ * @property {boolean} pointer
+ * @property {boolean} behind
+ * @property {boolean} hidden
+ * @property {boolean} message
+ * @property {number} cell
+ * @property {number} depth
+ *
+ * @typedef {{ testIdAttributes: string[], hidden: boolean, known: number | null }} CaptureOptions
+ */
+
+const SKIPPED = new Set("script style noscript template head option optgroup datalist defs title desc".split(" "));
+/** Beyond this a text is cut, and the view says by how much. */
+const TEXT_LENGTH = 20000;
+/** The HTML parser stops nesting at 512; only scripts go deeper. */
+const MAX_DEPTH = 900;
+const CLICKABLE_TEXTS = 3;
+const LAYERS = "dialog[open],[role=dialog],[role=alertdialog],[role=listbox],[role=menu],[aria-modal=true]";
+const ERROR_TEXT = /(^|[\s_-])(error|invalid|danger|destructive|negative|success|warning)/i;
+
+/** An element stays a row when its siblings go. @type {WeakSet<Element>} */
+const onceRepeated = new WeakSet();
+
+/** @param {Element} element */
+function isRepeated(element) {
+  /** @param {Element | null} other */
+  const alike = (other) => other?.localName === element.localName && other.classList[0] === element.classList[0];
+  if (alike(element.nextElementSibling) || alike(element.previousElementSibling)) onceRepeated.add(element);
+  return onceRepeated.has(element);
+}
+
+/** @param {CaptureOptions} options */
+function walkDocument(options) {
+  /** @type {Captured[]} */
+  const nodes = [];
+  /** @type {Element[]} */
+  const fields = [];
+  /** @type {Map<Element, number>} */
+  const textParts = new Map();
+  const range = document.createRange();
+  const layered = [...document.querySelectorAll(LAYERS)].some(isRendered);
+  /** @type {{ text: string, first: Text, place: Place, ticking: boolean } | null} */
+  let run = null;
+  let tooDeep = false;
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {Place} place
+   * @param {DOMRect} [rect]
+   */
+  function add(element, role, place, rect) {
+    /** @type {Captured} */
+    const node = { id: idOf(element), parent: place.parent, role };
+    if (rect) {
+      const { clip } = place;
+      node.box = [Math.round(rect.x), Math.round(rect.y), Math.round(rect.width), Math.round(rect.height)];
+      if (rect.bottom > clip.top && rect.top < clip.bottom && rect.right > clip.left && rect.left < clip.right) node.inView = true;
+    }
+    if (place.behind) node.behind = true;
+    if (place.hidden) node.hidden = true;
+    if (place.message) node.message = true;
+    if (place.cell) node.cell = place.cell;
+    nodes.push(node);
+    return node;
+  }
+
+  function endText() {
+    if (!run) return;
+    const { text, first, place, ticking } = run;
+    run = null;
+    const name = tidy(text.slice(0, TEXT_LENGTH));
+    if (!name) return;
+    range.selectNode(first);
+    const node = add(place.block, "text", place, range.getBoundingClientRect());
+    node.name = name;
+    node.part = (textParts.get(place.block) ?? 0) + 1;
+    textParts.set(place.block, node.part);
+    if (text.length > TEXT_LENGTH) node.cut = text.length - TEXT_LENGTH;
+    if (ticking) node.ticking = true;
+    if (ERROR_TEXT.test(first.parentElement?.getAttribute("class") ?? "")) node.message = true;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Place} place
+   */
+  function walkChildren(element, place) {
+    const folded = element instanceof HTMLDetailsElement && !element.open;
+    eachChild(element, (child) => {
+      if (child.nodeType === Node.ELEMENT_NODE) {
+        const inner = /** @type {Element} */ (child);
+        if (!folded || inner.localName === "summary") walk(inner, place);
+        else if (options.hidden) walk(inner, { ...place, hidden: true });
+      } else if (child.nodeType === Node.TEXT_NODE && !place.mute && (!folded || options.hidden)) {
+        const text = /** @type {Text} */ (child);
+        if (run) run.text += text.data;
+        else if (/\S/.test(text.data)) run = { text: text.data, first: text, place, ticking: false };
+        if (run && (isTicking(element) || isTicking(place.block))) run.ticking = true;
+      }
+    });
+  }
+
+  /**
+   * The place inside `element`, or null if nothing in it shows.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Place} outer
+   * @returns {Place | null}
+   */
+  function enterElement(element, style, outer) {
+    const place = { ...outer, depth: outer.depth + 1 };
+    let gone = style.display === "none" || style.contentVisibility === "hidden";
+    if (element.getAttribute("aria-hidden") === "true" || element.hasAttribute("inert")) {
+      // Libraries hide the whole page this way while a dialog or a list is open.
+      if (layered && element.querySelector("a,button,input,select,textarea,h1,h2,p")) place.behind = true;
+      else if (element.matches("[inert],input,select,textarea,svg,i,span,img") || !pressable.has(element)) gone = true;
+    }
+    const { position, overflow } = style;
+    const floats = position === "fixed" || position === "absolute";
+    if (!gone && (floats || overflow !== "visible") && element !== document.body && style.display !== "contents") {
+      const rect = element.getBoundingClientRect();
+      if (floats) place.clip = position === "fixed" ? viewportClip() : place.clip;
+      const field = element.matches("input,select,textarea");
+      const beside = rect.width > 0 && (rect.right + scrollX <= 0 || (position === "fixed" && (rect.left >= innerWidth || rect.top >= innerHeight || rect.bottom <= 0)));
+      if (floats && beside && !field) gone = true;
+      if (overflow !== "visible" && style.display !== "inline" && !field) {
+        if ((rect.width <= 1 || rect.height <= 1) && !element.querySelector(LAYERS)) gone = true;
+        const { clip } = place;
+        place.clip = {
+          left: Math.max(clip.left, rect.left), top: Math.max(clip.top, rect.top),
+          right: Math.min(clip.right, rect.right), bottom: Math.min(clip.bottom, rect.bottom),
+        };
+      }
+    }
+    if (gone && !options.hidden) return null;
+    place.hidden ||= gone;
+    // Controls that appear under the pointer stay usable; transparent text is read by nobody.
+    if (style.opacity === "0" && element.getAnimations().length === 0) place.mute = true;
+    return place;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Place} outer
+   */
+  function walk(element, outer) {
+    if (SKIPPED.has(element.localName)) return;
+    if (outer.depth > MAX_DEPTH) return void (tooDeep = true);
+    const style = getComputedStyle(element);
+    const place = enterElement(element, style, outer);
+    if (!place) return;
+    const shown = style.visibility === "visible";
+    if (!shown && !options.hidden) {
+      for (const child of element.children) walk(child, place);
+      return;
+    }
+    place.hidden ||= !shown;
+    const role = roleOf(element);
+    if (CONTROLS.has(role)) return walkControl(element, role, place);
+    if (/^(heading|img|iframe|canvas|video|audio|progressbar|meter)$/.test(role)) return walkLeaf(element, role, place);
+
+    const { display } = style;
+    place.pointer = style.cursor === "pointer";
+    const label = element instanceof HTMLLabelElement ? element.control : null;
+    const pressed =
+      !label && !outer.mute && element !== document.body &&
+      ((place.pointer && !outer.pointer) || pressable.has(element) || element.hasAttribute("onclick") || element.getAttribute("draggable") === "true");
+    const inline = display === "inline" || display === "contents";
+    if (inline && !pressed && !label && !CONTAINERS.has(role)) {
+      if (element.localName === "br" && run) run.text += " ";
+      return walkChildren(element, place);
+    }
+
+    endText();
+    place.block = element;
+    if (CELLS.has(role)) place.cell = cellNumber(element);
+    if (label) walkLabel(element, label, place);
+    const start = nodes.length;
+    const grouping = CONTAINERS.has(role) ? role : element.getAttribute("aria-modal") === "true" ? "dialog" : "";
+    const node = grouping || pressed || (element.firstElementChild && !CELLS.has(role) && isRepeated(element)) ? add(element, grouping || "item", place) : null;
+    if (node) {
+      place.parent = start;
+      if (grouping) describeContainer(element, node);
+      if (role === "row") place.cell = 0;
+    }
+    if (element.hasAttributes() && element.matches(MESSAGE_SELECTOR) && (element.textContent?.length ?? 0) < 600) place.message = true;
+    walkChildren(element, place);
+    endText();
+    if (node && pressed) markClickable(element, node, start, place);
+    else if (node && nodes.length === start + 1 && !/^(alert|status|dialog)$/.test(role)) nodes.pop();
+  }
+
+  /**
+   * A label's text is its control's name, and a label stands in for a control that it hides.
+   * @param {Element} element
+   * @param {Element} control
+   * @param {Place} place
+   */
+  function walkLabel(element, control, place) {
+    const replaced = !isRendered(control) && control.matches("[type=checkbox],[type=radio],[type=file]");
+    if (replaced && !options.hidden) addControl(control, roleOf(control), place, element);
+    if (replaced || (isRendered(control) && !control.matches("[aria-label],[aria-labelledby],[aria-hidden=true]"))) place.mute = true;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Captured} node
+   */
+  function describeContainer(element, node) {
+    const name = node.role === "row" || node.role === "listitem" ? "" : nameOf(element, node.role);
+    if (name) node.name = name;
+    if (node.role === "row" && element.getAttribute("aria-selected") === "true") node.states = ["selected"];
+    if (/dialog$/.test(node.role) && (element.matches(":modal,[aria-modal=true]") || hasBackdrop(element))) node.modal = true;
+  }
+
+  /**
+   * A small element with a handler is one control. A large one may only be listening for its children.
+   * @param {Element} element
+   * @param {Captured} node
+   * @param {number} start
+   * @param {Place} place
+   */
+  function markClickable(element, node, start, place) {
+    const count = nodes.length - start - 1;
+    const inside = count <= CLICKABLE_TEXTS ? nodes.slice(start + 1) : null;
+    const rect = element.getBoundingClientRect();
+    const small = rect.width > 0 && rect.height > 0 && rect.height < innerHeight / 2;
+    if (small && inside?.every((child) => child.role === "text" || child.role === "img") && /^(item|listitem|article)$/.test(node.role) && !place.message) {
+      nodes.length = start;
+      const control = add(element, "clickable", { ...place, parent: node.parent }, rect);
+      control.name = nameOf(element, "") || inside.map((child) => child.name).join(" ");
+      describeControl(element, element, control, options);
+    } else if (place.pointer || element.hasAttribute("onclick") || element.getAttribute("draggable") === "true") {
+      node.clickable = true;
+    }
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {Place} place
+   * @param {Element} face What a person sees of it.
+   */
+  function addControl(element, role, place, face) {
+    const node = add(element, role, place, face.getBoundingClientRect());
+    node.name = nameOf(element, role).slice(0, TEXT_LENGTH);
+    if (isTicking(element)) node.ticking = true;
+    describeControl(element, face, node, options);
+    if ("value" in element && element.localName !== "button") fields.push(element);
+    return node;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {Place} place
+   */
+  function walkControl(element, role, place) {
+    endText();
+    addControl(element, role, place, element);
+    if (!element.firstElementChild || element.matches("select,textarea") || isEditingHost(element)) return;
+    // Its text is its name or value already, but it may hold further controls.
+    const mute = role !== "listbox" && (role === "combobox" || !element.hasAttribute("aria-label") || element.textContent.length < 40);
+    walkChildren(element, { ...place, parent: nodes.length - 1, block: element, mute, pointer: true });
+    endText();
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {Place} place
+   */
+  function walkLeaf(element, role, place) {
+    const name = nameOf(element, role);
+    const rect = element.getBoundingClientRect();
+    const pressed = role === "img" && !place.pointer && (pressable.has(element) || element.hasAttribute("onclick"));
+    if (place.mute && role !== "iframe") return role === "heading" ? walkChildren(element, place) : undefined;
+    if ((role === "img" && !name && !pressed) || (role === "iframe" && (rect.width <= 1 || rect.height <= 1) && !options.hidden)) return;
+    endText();
+    const node = add(element, pressed ? "clickable" : role, place, rect);
+    if (name) node.name = name;
+    if (pressed) describeControl(element, element, node, options);
+    if (role === "progressbar" || role === "meter") node.value = valueOf(element, role);
+    if (isTicking(element)) node.ticking = true;
+    if (role !== "heading") return;
+    node.level = Number(element.getAttribute("aria-level") ?? element.localName[1]) || 2;
+    if (pressable.has(element) || element.hasAttribute("onclick")) node.clickable = true;
+    walkChildren(element, { ...place, parent: nodes.length - 1, mute: true });
+  }
+
+  forgetLabels();
+  const top = document.body ?? document.documentElement;
+  const still = { mute: false, pointer: false, behind: false, hidden: false, message: false };
+  if (top) {
+    const place = { ...still, parent: -1, block: top, clip: viewportClip(), cell: 0, depth: 0 };
+    walk(top, place);
+    // Scripts also put banners and dialogs beside the body.
+    for (let next = top.nextElementSibling; next; next = next.nextElementSibling) walk(next, place);
+  }
+  endText();
+  return { nodes, fields, tooDeep };
+}
+
+function viewportClip() {
+  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+}
+
+/** The column of a cell, from 1. @param {Element} cell */
+function cellNumber(cell) {
+  if (cell instanceof HTMLTableCellElement) return cell.cellIndex + 1;
+  return [...(cell.parentElement?.children ?? [])].indexOf(cell) + 1;
+}
+
+/** Whether something fixed fills the viewport behind a dialog. @param {Element} dialog */
+function hasBackdrop(dialog) {
+  const corner = document.elementFromPoint(2, innerHeight - 2);
+  if (!corner || getComputedStyle(corner).position !== "fixed") return false;
+  const { width, height } = corner.getBoundingClientRect();
+  return width >= innerWidth * 0.95 && height >= innerHeight * 0.95 && corner.textContent.length <= dialog.textContent.length + 50;
+}
+
+let parsedRoots = false;
+receive("parsed-roots", () => (parsedRoots = true));
+
+/** @type {{ version: number, fields: Element[], fingerprint: string } | null} */
+let lastCapture = null;
+
+/** What can change with no mutation and no event: values set by script, style sheets, layout. @param {Element[]} fields */
+function silentState(fields) {
+  const rules = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => {
+    try {
+      return sheet.disabled ? -1 : sheet.cssRules.length;
+    } catch {
+      return 0; // Another origin's sheet, which scripts cannot change either.
+    }
+  });
+  const size = [document.documentElement?.scrollHeight, document.body?.offsetHeight, innerWidth, innerHeight, scrollX, scrollY];
+  return `${location.href} ${rules} ${size} ${fields.map(fieldFingerprint).join("\0")}`;
+}
+
+/**
+ * The document's nodes, or null if they are still those of version `known`.
+ * @param {CaptureOptions} options
+ */
+export function capture(options) {
+  observeDocument();
+  const moving = runningAnimations().some((animation) => Number.isFinite(animation.effect?.getComputedTiming().endTime));
+  const last = lastCapture;
+  if (last && !moving && options.known === last.version && last.version === changes.version && last.fingerprint === silentState(last.fields)) return null;
+  const { nodes, fields, tooDeep } = walkDocument(options);
+  changes.version += 1;
+  lastCapture = options.hidden || moving ? null : { version: changes.version, fields, fingerprint: silentState(fields) };
+  const unseenRoots = parsedRoots;
+  parsedRoots = false;
+  return { version: changes.version, title: document.title, nodes, overlay: errorOverlay(), viewport: [innerWidth, innerHeight], tooDeep, unseenRoots };
+}

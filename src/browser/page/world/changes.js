@@ -1,0 +1,164 @@
+// What changed in the document, and why: for the view's cache, for settling, and for text that comes and goes.
+
+import { receive, receiveNode, send } from "../channel.js";
+import { closest, isRendered, rootWatchers, tidy } from "./dom.js";
+import { textOf } from "./names.js";
+import { passwordFields } from "./roles.js";
+
+export const MESSAGE_SELECTOR =
+  "[role=alert],[role=status],[aria-live=polite],[aria-live=assertive],output," +
+  "[class*=toast i],[id*=toast i],[class*=snackbar i],[class*=flash i],[class*=alert i],[class*=notification i]";
+const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true, attributeOldValue: true };
+const TOUCHED_KEPT = 60;
+const MESSAGE_LENGTH = 300;
+/** Text that stands for less than about a frame is seen by nobody. */
+const GLANCE_MS = 20;
+
+export const changes = {
+  /** Counts everything that may have changed the view. */
+  version: 0,
+  /** Counts actions in this document. */
+  epoch: 0,
+  /** The current action has changed something. */
+  seen: false,
+  /** Rust is waiting, and wants to be woken. */
+  awaited: false,
+  /** Where the current action changed the tree. @type {Set<Element>} */
+  touched: new Set(),
+};
+
+/** Tells Rust, which has put a binding in this world. @param {object} message */
+export function tell(message) {
+  /** @type {any} */ (globalThis).portolanTell?.(JSON.stringify(message));
+}
+
+export function wake() {
+  if (changes.awaited) tell({ kind: "wake" });
+  changes.awaited = false;
+}
+
+let latestCause = "action";
+receive("cause", (text) => (latestCause = text));
+receive("progress", wake);
+receiveNode("pressable", () => (changes.version += 1));
+
+/** @type {WeakMap<Element, { epoch: number, ticking: boolean }>} */
+const rewritten = new WeakMap();
+
+/** Whether background work keeps rewriting the element's text, as for a clock. @param {Element} element */
+export function isTicking(element) {
+  return rewritten.get(element)?.ticking === true;
+}
+
+/**
+ * Two rewrites with no action between them cannot both be an action's result.
+ * @param {Element} element
+ */
+function noteRewrite(element) {
+  const before = rewritten.get(element);
+  const ticking = before?.ticking || before?.epoch === changes.epoch || /\d:\d\d:\d\d/.test(element.firstChild?.nodeValue ?? "");
+  rewritten.set(element, { epoch: changes.epoch, ticking });
+}
+
+/** @param {MutationRecord[]} records */
+function noteMutations(records) {
+  changes.version += 1;
+  send("ask-cause");
+  const background = latestCause === "background";
+  const rewrittenNow = new Set();
+  for (const record of records) {
+    const node = record.target;
+    const element = node instanceof Element ? node : node instanceof ShadowRoot ? node.host : node.parentElement;
+    if (!element) continue;
+    if (record.type === "attributes") {
+      if (record.attributeName === "type" && record.oldValue === "password") passwordFields.add(element);
+      if (record.oldValue === element.getAttribute(record.attributeName ?? "")) continue;
+      if (records.length <= TOUCHED_KEPT && element.matches(MESSAGE_SELECTOR)) glanceAt(element);
+      if (!background) touch(element);
+      continue;
+    }
+    if (!background) rewritten.delete(element);
+    else if (!rewrittenNow.has(element)) noteRewrite(element);
+    rewrittenNow.add(element);
+    if (isTicking(element)) continue;
+    changes.seen = true;
+    const added = [...record.addedNodes].filter((child) => child instanceof Element);
+    for (const place of added.length > 0 || record.removedNodes[0] instanceof Element ? added : [element]) {
+      touch(place);
+      if (records.length <= TOUCHED_KEPT || place.matches(MESSAGE_SELECTOR)) glanceAt(place);
+    }
+  }
+  if (changes.seen) wake();
+}
+
+/** @param {Element} element */
+function touch(element) {
+  changes.seen = true;
+  if (changes.touched.size < TOUCHED_KEPT) changes.touched.add(element);
+}
+
+/** @type {Set<Element>} */
+const glances = new Set();
+
+/** @param {Element} element */
+function glanceAt(element) {
+  // Reading styles inside the page's own task could start transitions that it never meant to.
+  if (glances.size === 0) setTimeout(glance, GLANCE_MS);
+  if (glances.size < TOUCHED_KEPT) glances.add(element);
+}
+
+/** Sends new text to Rust at once: it may be gone, or the document may be, before the next view. */
+function glance() {
+  for (const element of glances) {
+    if (!element.isConnected || (element.textContent?.length ?? 0) > MESSAGE_LENGTH * 4) continue;
+    const region = closest(element, MESSAGE_SELECTOR) ?? element.querySelector(MESSAGE_SELECTOR);
+    if (!region && (closest(element, "tr,li,button,a,label,[contenteditable],textarea") || element.querySelector("input,select,textarea,tr,li"))) continue;
+    if (!isRendered(element) || element.getBoundingClientRect().width <= 1) continue;
+    const text = tidy(textOf(element));
+    if (text && text.length <= MESSAGE_LENGTH) tell({ kind: "text", text, announced: region !== null });
+  }
+  glances.clear();
+}
+
+const mutations = new MutationObserver(noteMutations);
+let observing = false;
+
+/** Mutations are not watched while the parser builds the document, which would only slow it. */
+export function observeDocument() {
+  if (observing) return;
+  observing = true;
+  mutations.observe(document, WATCHED);
+  for (const element of document.querySelectorAll(MESSAGE_SELECTOR)) glanceAt(element);
+}
+
+/** Fields whose browser validation message has been shown. @type {WeakSet<EventTarget>} */
+export const rejectedFields = new WeakSet();
+
+const EFFECTS = ["input", "change", "invalid", "toggle", "scroll", "hashchange", "popstate", "close"];
+const REDRAWS = ["resize", "focusin", "focusout", "pointerover", "transitionend", "animationend", "load", "slotchange"];
+
+/** @param {Event} event */
+function noteEvent(event) {
+  changes.version += 1;
+  if (event.type === "invalid" && event.target) rejectedFields.add(event.target);
+  if (EFFECTS.includes(event.type)) changes.seen = true;
+  if (event.type !== "pointerover") wake();
+}
+
+/** @param {EventTarget} root */
+function listenForChanges(root) {
+  for (const type of [...EFFECTS, ...REDRAWS]) root.addEventListener(type, noteEvent, { capture: true, passive: true });
+}
+
+listenForChanges(globalThis);
+// A `load` of an image or a stylesheet goes no higher than the document.
+document.addEventListener("load", noteEvent, true);
+rootWatchers.push((root) => {
+  changes.version += 1;
+  mutations.observe(root, WATCHED);
+  listenForChanges(root);
+});
+document.addEventListener("readystatechange", () => {
+  observeDocument();
+  wake();
+});

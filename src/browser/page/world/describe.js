@@ -1,0 +1,121 @@
+// The details of one control: value, options, states, validation, and whether something covers it.
+
+import { rejectedFields } from "./changes.js";
+import { closest, elementAt, holds, isRendered, shadowOf, tidy } from "./dom.js";
+import { labelsOf, referenced, textOf, valueOf } from "./names.js";
+import { isPassword, statesOf } from "./roles.js";
+
+/** @typedef {import("./capture.js").Captured} Captured */
+
+const VALUE_LENGTH = 20000;
+const OPTIONS_KEPT = 400;
+const ICON_CLASS = /(?:^|\s)(?:lucide|octicon|fa|bi|mdi|icon|tabler-icon|i-[a-z]+)[-:]((?!solid|regular|fw|lg|sm)[a-z][a-z0-9-]+)/;
+
+/**
+ * @param {Element} element
+ * @param {Element} face What a person sees of it: itself, or the label that stands in for it.
+ * @param {Captured} node
+ * @param {{ testIdAttributes: string[] }} options
+ */
+export function describeControl(element, face, node, options) {
+  const states = statesOf(element, node.role);
+  if (isPassword(element)) {
+    node.inputType = "password";
+    if (valueOf(element, "textbox")) states.push("filled");
+  } else {
+    const value = valueOf(element, node.role);
+    if (value) node.value = value.slice(0, VALUE_LENGTH);
+    if (element instanceof HTMLInputElement) node.inputType = element.type;
+  }
+  if (element instanceof HTMLSelectElement) {
+    node.options = [...element.options].slice(0, OPTIONS_KEPT).map((option) => tidy(option.label));
+    node.optionCount = element.options.length;
+  }
+  node.testId = options.testIdAttributes.map((name) => element.getAttribute(name)).find(Boolean) ?? undefined;
+  node.href = (node.role === "link" && element.getAttribute("href")?.slice(0, 500)) || undefined;
+  node.placeholder = element.getAttribute("placeholder") || undefined;
+  node.fieldName = element.getAttribute("name") || undefined;
+  if (!node.name) node.hint = hintOf(element);
+  node.problem = problemOf(element, states.includes("invalid")) || undefined;
+  if (node.problem && !states.includes("invalid")) states.push("invalid");
+  if (node.inView && !node.behind && !node.hidden && !states.includes("disabled") && isCovered(element, face)) states.push("covered");
+  if (states.length > 0) node.states = states;
+}
+
+/** Something to know a nameless control by. @param {Element} element */
+function hintOf(element) {
+  const tip = element.getAttribute("data-tooltip-content") ?? element.getAttribute("data-tooltip") ?? element.getAttribute("data-original-title");
+  const icons = [element, ...element.querySelectorAll("svg,i,span")].slice(0, 4);
+  const icon = icons.map((icon) => icon.getAttribute("class")?.match(ICON_CLASS)?.[1]).find(Boolean);
+  return tidy(tip ?? icon ?? element.textContent?.slice(0, 40) ?? "") || undefined;
+}
+
+/**
+ * The validation message that a person has been shown for the field.
+ * @param {Element} element
+ * @param {boolean} statedInvalid
+ */
+function problemOf(element, statedInvalid) {
+  if (statedInvalid) {
+    const named = referenced(element, "aria-errormessage");
+    const texts = (named.length > 0 ? named : referenced(element, "aria-describedby")).filter(isRendered).map(textOf);
+    const text = texts.filter(Boolean).at(-1);
+    if (text) return text;
+  }
+  return rejectedFields.has(element) && "validationMessage" in element ? String(element.validationMessage) : "";
+}
+
+/**
+ * Whether a press on `hit` reaches `element`.
+ * @param {Element} element
+ * @param {Element | null} hit
+ */
+export function reaches(element, hit) {
+  if (!hit) return false;
+  if (holds(element, hit)) return true;
+  // Text slotted into a control is hit as the host that holds it.
+  if (shadowOf(hit)?.contains(element) && element.querySelector("slot")) return true;
+  const label = closest(hit, "label");
+  const rival = closest(hit, "a[href],button,input,select,textarea");
+  return label instanceof HTMLLabelElement && label.control === element && !(rival && holds(label, rival));
+}
+
+/**
+ * @param {Element} element
+ * @param {Element} face
+ */
+function isCovered(element, face) {
+  const rect = face.getClientRects()[0];
+  if (!rect || rect.width <= 1 || rect.height <= 1) return false;
+  const hit = elementAt(rect.x + rect.width / 2, rect.y + rect.height / 2);
+  // An ancestor is hit where the control is clipped or takes no pointer; a styled box lies on its own checkbox.
+  if (!hit || reaches(element, hit) || holds(hit, element)) return false;
+  return !(labelsOf(element).length > 0 && element.parentElement?.contains(hit));
+}
+
+/** @param {Element} field */
+export function fieldFingerprint(field) {
+  const { value, checked, indeterminate, validationMessage } = /** @type {HTMLInputElement} */ (field);
+  const chosen = field instanceof HTMLSelectElement && field.multiple ? valueOf(field, "listbox") : "";
+  return `${value} ${checked} ${indeterminate} ${validationMessage} ${chosen}`;
+}
+
+/** The overlays that dev servers lay over a broken page: the host, and the parts of it that say what broke. */
+const OVERLAYS = [
+  ["vite-error-overlay", ".message-body,.file,#message-content"],
+  ["nextjs-portal", "#nextjs__container_errors_label,#nextjs__container_errors_desc,.nextjs__container_errors_desc,[data-nextjs-terminal]"],
+  ["#webpack-dev-server-client-overlay", "body"],
+  ["nuxt-error-overlay", "h1,h2"],
+];
+
+/** What a framework's error overlay says, if one is up. */
+export function errorOverlay() {
+  for (const [hostSelector, partSelector] of OVERLAYS) {
+    const host = document.querySelector(hostSelector);
+    const root = host instanceof HTMLIFrameElement ? host.contentDocument : host && shadowOf(host);
+    const parts = [...(root?.querySelectorAll(partSelector) ?? [])].filter(isRendered);
+    const text = tidy(parts.map((part) => part.textContent).join(" "));
+    if (text) return text.slice(0, 1000);
+  }
+  return null;
+}

@@ -1,0 +1,142 @@
+// Elements by number, and the tree as it is rendered: through shadow roots and slots.
+
+import { receiveNode } from "../channel.js";
+
+/** @type {WeakMap<Node, number>} */
+const numbers = new WeakMap();
+/** @type {Map<number, WeakRef<Element>>} */
+const numbered = new Map();
+const collected = new FinalizationRegistry((/** @type {number} */ id) => numbered.delete(id));
+let lastNumber = 0;
+
+/** @param {Element} element */
+export function idOf(element) {
+  let id = numbers.get(element);
+  if (id === undefined) {
+    id = ++lastNumber;
+    numbers.set(element, id);
+    numbered.set(id, new WeakRef(element));
+    collected.register(element, id);
+  }
+  return id;
+}
+
+/** The element with this number, while it is in the document. @param {number} id */
+export function elementOf(id) {
+  const element = numbered.get(id)?.deref();
+  return element?.isConnected ? element : null;
+}
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const shadowRoots = new WeakMap();
+/** @type {((root: ShadowRoot) => void)[]} */
+export const rootWatchers = [];
+
+/** @param {ShadowRoot} root */
+export function adoptRoot(root) {
+  if (shadowRoots.has(root.host)) return;
+  shadowRoots.set(root.host, root);
+  for (const watcher of rootWatchers) watcher(root);
+}
+
+/** The element's shadow root, open or closed. @param {Element} element */
+export function shadowOf(element) {
+  const open = element.shadowRoot;
+  if (open instanceof ShadowRoot) adoptRoot(open);
+  return shadowRoots.get(element) ?? null;
+}
+
+/** Nodes on which the page listens for presses. @type {WeakSet<Node>} */
+export const pressable = new WeakSet();
+
+receiveNode("shadow-root", (root) => adoptRoot(/** @type {ShadowRoot} */ (root)));
+receiveNode("pressable", (node) => pressable.add(node));
+
+/**
+ * @param {Element} element
+ * @param {(child: Node) => void} visit
+ */
+export function eachChild(element, visit) {
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length > 0) return assigned.forEach((node) => visit(node));
+  }
+  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) visit(child);
+}
+
+/**
+ * The parent as rendered: a slot for what is slotted, a host for a shadow tree.
+ * @param {Node} node
+ * @returns {Element | null}
+ */
+export function parentOf(node) {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];
+  return [...slots].find((slot) => slot.assignedNodes().includes(node)) ?? parent;
+}
+
+/**
+ * @param {Element | null} element
+ * @param {string} selector
+ */
+export function closest(element, selector) {
+  while (element && !element.matches(selector)) element = parentOf(element);
+  return element;
+}
+
+/**
+ * @param {Element} outer
+ * @param {Element | null} inner
+ */
+export function holds(outer, inner) {
+  while (inner && inner !== outer) inner = parentOf(inner);
+  return inner !== null;
+}
+
+/**
+ * All matches of `selector` below `root`, in shadow trees too.
+ * @param {Document | Element | ShadowRoot} root
+ * @param {string} selector
+ * @returns {Element[]}
+ */
+export function queryDeep(root, selector) {
+  let found = [...root.querySelectorAll(selector)];
+  for (const element of [...(root instanceof Element ? [root] : []), ...root.querySelectorAll("*")]) {
+    const shadow = shadowOf(element);
+    if (shadow) found = found.concat(queryDeep(shadow, selector));
+  }
+  return found;
+}
+
+/**
+ * The innermost element at a point of the viewport.
+ * @param {number} x
+ * @param {number} y
+ */
+export function elementAt(x, y) {
+  let hit = document.elementFromPoint(x, y);
+  for (;;) {
+    const inner = hit && shadowOf(hit)?.elementFromPoint(x, y);
+    if (!inner || inner === hit || !hit || !holds(hit, inner)) return hit;
+    hit = inner;
+  }
+}
+
+/** The focused element, in shadow trees too. */
+export function focusedElement() {
+  let active = document.activeElement;
+  for (let inner; (inner = active && shadowOf(active)?.activeElement); ) active = inner;
+  return active;
+}
+
+/** @param {Element} element */
+export function isRendered(element) {
+  return element.checkVisibility({ visibilityProperty: true });
+}
+
+/** Single spaces, and none of the private-use characters of icon fonts. @param {string} text */
+export function tidy(text) {
+  return text.replace(/[\ue000-\uf8ff\u200b]/g, "").replace(/\s+/g, " ").trim();
+}

@@ -1,0 +1,127 @@
+// An element's role and states, as Chromium's accessibility tree has them.
+
+import { closest, parentOf } from "./dom.js";
+
+/** @param {string} words */
+const setOf = (words) => new Set(words.split(" "));
+
+/** Roles that a person operates. */
+export const CONTROLS = setOf(
+  "button link checkbox radio switch textbox searchbox combobox listbox option slider spinbutton tab menuitem menuitemcheckbox menuitemradio treeitem",
+);
+/** Roles that group what is below them. */
+export const CONTAINERS = setOf(
+  "banner navigation main contentinfo complementary search form region dialog alertdialog group radiogroup tablist tabpanel " +
+    "menu menubar toolbar tree table grid treegrid row list listitem article alert status log tooltip",
+);
+export const CELLS = setOf("cell gridcell columnheader rowheader");
+const OTHER_ROLES = setOf("heading img image progressbar meter none presentation separator rowgroup paragraph application");
+
+/** @type {Record<string, string>} */
+const BY_TAG = Object.setPrototypeOf(
+  {
+    article: "article", aside: "complementary", button: "button", canvas: "canvas", dialog: "dialog", fieldset: "group",
+    form: "form", frame: "iframe", h1: "heading", h2: "heading", h3: "heading", h4: "heading", h5: "heading", h6: "heading",
+    iframe: "iframe", img: "img", li: "listitem", main: "main", menu: "list", meter: "meter", nav: "navigation", ol: "list",
+    option: "option", output: "status", progress: "progressbar", search: "search", summary: "button", table: "table", td: "cell",
+    textarea: "textbox", th: "columnheader", tr: "row", ul: "list", video: "video", audio: "audio",
+  },
+  null,
+);
+
+/** @type {Record<string, string>} */
+const BY_INPUT_TYPE = {
+  button: "button", checkbox: "checkbox", file: "button", hidden: "", image: "button", number: "spinbutton", radio: "radio",
+  range: "slider", reset: "button", search: "searchbox", submit: "button",
+};
+
+const SECTIONS = "article,aside,main,nav,section,[role=article],[role=main],[role=navigation],[role=dialog],dialog";
+
+/** The element's role, or "" for one that has none worth showing. @param {Element} element */
+export function roleOf(element) {
+  const implicit = implicitRole(element);
+  const stated = element.getAttribute("role");
+  if (!stated) return implicit;
+  const role = stated.toLowerCase().split(/\s+/).find((name) => CONTROLS.has(name) || CONTAINERS.has(name) || CELLS.has(name) || OTHER_ROLES.has(name));
+  if (role === "none" || role === "presentation") return CONTROLS.has(implicit) || implicit === "iframe" ? implicit : "";
+  return role === "image" ? "img" : (role ?? implicit);
+}
+
+/** @param {Element} element */
+function implicitRole(element) {
+  const tag = element.localName;
+  if (element instanceof HTMLInputElement) {
+    const role = BY_INPUT_TYPE[element.type] ?? "textbox";
+    return element.list && (role === "textbox" || role === "searchbox") ? "combobox" : role;
+  }
+  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
+  if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
+  if (tag === "header" || tag === "footer") {
+    return closest(parentOf(element), SECTIONS) ? "" : tag === "header" ? "banner" : "contentinfo";
+  }
+  if (tag === "section") return element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby") ? "region" : "";
+  if (element.hasAttribute("contenteditable") && isEditingHost(element)) return "textbox";
+  return BY_TAG[tag] ?? "";
+}
+
+/** @param {Element} element */
+export function isEditingHost(element) {
+  return element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
+}
+
+/** Once a password field, always one: a "show password" button changes only its type. @type {WeakSet<Element>} */
+export const passwordFields = new WeakSet();
+
+/** @param {Element} element */
+export function isPassword(element) {
+  if (element instanceof HTMLInputElement && (element.type === "password" || /-password/.test(element.autocomplete))) {
+    passwordFields.add(element);
+  }
+  return passwordFields.has(element);
+}
+
+/** @param {Element} element */
+export function isDisabled(element) {
+  return element.matches(":disabled") || element.closest("[aria-disabled=true]") !== null;
+}
+
+/** Whether the element is checked, or null where that means nothing. @param {Element} element */
+export function checkedOf(element) {
+  if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
+    return element.indeterminate ? "mixed" : element.checked;
+  }
+  const stated = element.getAttribute("aria-checked");
+  return stated === null ? null : stated === "mixed" ? "mixed" : stated === "true";
+}
+
+/** Whether the element's section is open, or null where it has none. @param {Element} element */
+export function expandedOf(element) {
+  if (element.localName === "summary" && element.parentElement instanceof HTMLDetailsElement) return element.parentElement.open;
+  const stated = element.getAttribute("aria-expanded");
+  return stated === "true" ? true : stated === "false" ? false : null;
+}
+
+/**
+ * The states of a control, by the names that replies use.
+ * @param {Element} element
+ * @param {string} role
+ */
+export function statesOf(element, role) {
+  /** @param {string} name */
+  const aria = (name) => element.getAttribute(`aria-${name}`);
+  const checked = checkedOf(element);
+  const expanded = expandedOf(element);
+  const states = [];
+  if (checked) states.push(checked === "mixed" ? "mixed" : "checked");
+  if (aria("selected") === "true" || (role === "tab" && aria("selected") === null && element.classList.contains("active"))) states.push("selected");
+  if (aria("pressed") === "true") states.push("pressed");
+  if (aria("current") && aria("current") !== "false") states.push("current");
+  if (expanded) states.push("expanded");
+  // A closed combobox is its usual state.
+  if (expanded === false && role !== "combobox") states.push("collapsed");
+  if (isDisabled(element)) states.push("disabled");
+  if (aria("readonly") === "true" || (element.hasAttribute("readonly") && role !== "combobox")) states.push("readonly");
+  if (aria("required") === "true" || element.hasAttribute("required")) states.push("required");
+  if (aria("invalid") && aria("invalid") !== "false") states.push("invalid");
+  return states;
+}

@@ -1,0 +1,203 @@
+//! Feeds the machine from a tab: the protocol's events, and each document's own report.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+use url::Url;
+
+use super::machine::{Machine, Patience, Verdict};
+use super::work::{Report, Work, WorkKind};
+use crate::browser::net::Request;
+use crate::browser::tab::{Frame, State, Tab};
+use crate::error::{ErrorCode, Result};
+
+/// A frame in another process can hang while the page is fine.
+const FRAME_LIMIT: Duration = Duration::from_secs(1);
+/// How long a page may take to give its last report once the step's time is up.
+const LAST_WORD: Duration = Duration::from_secs(1);
+
+/// The moment at which an action began.
+#[derive(Debug, Clone)]
+pub(crate) struct Mark {
+    began: Instant,
+    requests: u64,
+    url: String,
+    document: Option<u32>,
+}
+
+impl Mark {
+    /// For an action that needs no [`Tab::begin`], or whose documents have been told already.
+    pub fn now(tab: &Tab) -> Self {
+        let state = tab.state();
+        let document = state.main_frame().map(|frame| frame.document);
+        Self { began: Instant::now(), requests: state.requests.count(), url: state.url().to_owned(), document }
+    }
+}
+
+/// How an action ended.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Settled {
+    /// Something was seen to come of it: a change, a request, a navigation or a dialog.
+    pub changed: bool,
+    /// What was left running and might still bring a result.
+    pub pending: Vec<Work>,
+    /// The step's limit ended the wait.
+    pub timed_out: bool,
+    /// The page asked whether to leave, and was left.
+    pub left_unsaved: bool,
+}
+
+impl Tab {
+    /// Starts an action: from now on, older work and all that descends from it is background.
+    pub async fn begin(&self, deadline: Instant) -> Result<Mark> {
+        let frames = self.state().frames();
+        let told = frames.iter().map(|frame| patiently(frame, frame.call::<(), _>("begin", ())));
+        self.unless_blocked(deadline, async { Ok(join_all(told).await) }).await?;
+        Ok(Mark::now(self))
+    }
+
+    /// Waits until what began at `mark` is over. A dialog ends the wait, and so does the tab's closing.
+    pub async fn settle(&self, mark: &Mark, patience: Patience, deadline: Instant) -> Result<Settled> {
+        let started = Instant::now();
+        let habits = self.state().habits.clone();
+        let mut machine = Machine::new(patience, habits, millis(deadline.saturating_duration_since(started)));
+        let mut changes = self.subscribe();
+        let mut after_frame = false;
+        loop {
+            changes.skip();
+            let reports = match self.observe(mark, after_frame, deadline).await {
+                Err(error)
+                    if error.code() == ErrorCode::DialogOpen
+                        || self.ending() == Some(crate::browser::tab::Ending::Closed) =>
+                {
+                    return Ok(Settled { changed: true, ..Settled::default() });
+                }
+                reports => reports?,
+            };
+            let verdict = machine.observe(millis(started.elapsed()), &reports, after_frame);
+            tracing::trace!("settle: {verdict:?} on {reports:?}");
+            after_frame = verdict == Verdict::Frame;
+            match verdict {
+                Verdict::Frame => {}
+                Verdict::Wait(time) => {
+                    drop(changes.until(Instant::now() + Duration::from_secs_f64(time / 1000.0)).await)
+                }
+                Verdict::Done { pending, timed_out } => {
+                    let state = self.state();
+                    let moved =
+                        state.url() != mark.url || state.main_frame().map(|frame| frame.document) != mark.document;
+                    let sent = state.requests.since(mark.requests).any(|request| request.kind == "Document");
+                    let changed = moved
+                        || sent
+                        || !state.popups.is_empty()
+                        || reports.iter().any(|page| page.changed || page.requests > 0);
+                    return Ok(Settled { changed, pending, timed_out, left_unsaved: false });
+                }
+            }
+        }
+    }
+
+    /// One report for each document, and one of what the protocol knows.
+    async fn observe(&self, mark: &Mark, after_frame: bool, deadline: Instant) -> Result<Vec<Report>> {
+        self.check_usable()?;
+        let (loading, frames) = {
+            let state = self.state();
+            (protocol_report(&state, mark), state.frames())
+        };
+        // While the page or its own code is on its way, nothing that a document could say would end the wait.
+        let is_essential = |work: &Work| matches!(work.kind, WorkKind::Navigation | WorkKind::Code) && !work.foreign;
+        if loading.work.iter().any(is_essential) && Instant::now() < deadline || self.state().loading_url().is_some() {
+            return Ok(vec![loading]);
+        }
+        let site = site_of(&self.url());
+        let asked = frames.iter().map(|frame| {
+            let answer = patiently(
+                frame,
+                frame.call::<Report, _>("work", json!({ "afterFrame": after_frame && frame.parent.is_none() })),
+            );
+            let foreign = frame.parent.is_some() && site_of(&frame.url).is_some_and(|own| Some(own) != site);
+            async move {
+                match answer.await {
+                    Some(mut report) => {
+                        report.work.iter_mut().for_each(|work| work.foreign = foreign);
+                        report
+                    }
+                    // The document went while it was asked; the next one is on its way.
+                    None if frame.parent.is_none() => between_documents(),
+                    None => Report::default(),
+                }
+            }
+        });
+        let mut reports =
+            self.unless_blocked(deadline.max(Instant::now()) + LAST_WORD, async { Ok(join_all(asked).await) }).await?;
+        // Asked again, since the documents' answers came after any event that they caused.
+        reports.push(protocol_report(&self.state(), mark));
+        Ok(reports)
+    }
+}
+
+/// A document's answer, or `None` if it has gone or, being only a frame, takes too long.
+async fn patiently<T>(frame: &Frame, answer: impl Future<Output = Result<T>>) -> Option<T> {
+    let answer = if frame.parent.is_none() { answer.await } else { timeout(FRAME_LIMIT, answer).await.ok()? };
+    answer.inspect_err(|error| tracing::debug!("a document did not answer: {error}")).ok()
+}
+
+fn between_documents() -> Report {
+    Report { work: vec![Work { delay: Some(4.0), ..Work::new(WorkKind::Compile, 0.0, None) }], ..Report::default() }
+}
+
+fn protocol_report(state: &State, mark: &Mark) -> Report {
+    let main = state.main_frame();
+    let fresh = main.as_ref().map(|frame| frame.document) != mark.document;
+    let mut report = if main.is_some() { Report { fresh, ..Report::default() } } else { between_documents() };
+    let site = site_of(state.url());
+    let is_foreign = |url: &str| site_of(url).is_some_and(|own| Some(own) != site);
+    for (_, is_main, departure) in
+        state.departures().filter(|(_, is_main, departure)| *is_main || departure.since >= mark.began)
+    {
+        let kind = if departure.started { WorkKind::Navigation } else { WorkKind::Intent };
+        let work = Work::new(kind, millis(departure.since.elapsed()), Some(departure.url.clone()));
+        report.work.push(Work { foreign: !is_main && is_foreign(&departure.url), ..work });
+    }
+    for request in state.requests.since(mark.requests) {
+        if let Some(work) = work_of(request) {
+            report.work.push(Work { foreign: is_foreign(&request.url), ..work });
+        }
+    }
+    report
+}
+
+/// Requests made by `fetch` and XHR are the probe's to report, since it knows their cause.
+fn work_of(request: &Request) -> Option<Work> {
+    let label = || Some(request.url.clone());
+    let age = millis(request.began.elapsed());
+    match (request.kind.as_str(), request.ended) {
+        // A worker's script is requested by the page and ends in the worker's own session, if at all.
+        ("Script" | "Stylesheet", None) if !request.idle && !request.loader.is_empty() => {
+            Some(Work::new(WorkKind::Code, age, label()))
+        }
+        ("Script", Some(ended)) => {
+            let delay = (4.0 + request.bytes as f64 / 40_000.0).min(60.0);
+            let age = millis(ended.elapsed());
+            (age < delay).then(|| Work { delay: Some(delay), ..Work::new(WorkKind::Compile, age, None) })
+        }
+        ("Image" | "Ping", None) => Some(Work { unawaited: true, ..Work::new(WorkKind::Asset, age, label()) }),
+        _ => None,
+    }
+}
+
+/// The last two labels of the host: near enough to tell a page's own servers from a third party's.
+fn site_of(url: &str) -> Option<String> {
+    let url = Url::parse(url).ok()?;
+    if crate::guard::is_loopback(&url) {
+        return Some("localhost".into());
+    }
+    let host = url.host_str()?;
+    Some(host.rmatch_indices('.').nth(1).map_or(host, |(at, _)| &host[at + 1..]).to_owned())
+}
+
+fn millis(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1000.0
+}

@@ -1,0 +1,279 @@
+//! One tab: its frames, its dialog, and what it has logged. Events keep [`state::State`] up to date;
+//! the rest of the browser layer reads that state and adds its own methods to [`Tab`].
+
+mod events;
+mod frame;
+mod navigate;
+mod state;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::emulation::{SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams};
+use chromiumoxide::cdp::browser_protocol::security::SetIgnoreCertificateErrorsParams;
+use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, SetAutoAttachParams};
+use chromiumoxide::cdp::browser_protocol::{network, page};
+use chromiumoxide::cdp::js_protocol::runtime;
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+pub(crate) use self::events::{Attached, Detached, TargetInfo};
+pub(crate) use self::frame::Frame;
+pub(crate) use self::state::{Dialog, Ending, Glimpse, State};
+use super::Watcher;
+use super::cdp::{Event, Session};
+use super::page::{BINDING, PROBE, WORLD, WORLD_NAME};
+use super::view::Eye;
+use crate::config::{Config, Viewport};
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::quote;
+
+/// Response bodies are kept by the browser, for reading on demand, up to these sizes.
+const BODIES_KEPT: i64 = 32 << 20;
+const LARGEST_BODY_KEPT: i64 = 8 << 20;
+
+/// What all tabs of a browser have in common.
+pub(crate) struct TabSettings {
+    pub viewport: Viewport,
+    pub ignore_https_errors: bool,
+    pub init_scripts: Vec<String>,
+    pub test_id_attributes: Vec<String>,
+    /// The limit for each step.
+    pub timeout: Duration,
+    pub watchers: Vec<Arc<dyn Watcher>>,
+}
+
+impl TabSettings {
+    pub(super) fn new(config: &Config, watchers: Vec<Arc<dyn Watcher>>) -> Result<Self> {
+        let read = |path: &PathBuf| {
+            std::fs::read_to_string(path).map_err(|cause| Error::io("read the init script", path, cause))
+        };
+        Ok(Self {
+            viewport: config.viewport,
+            ignore_https_errors: config.ignore_https_errors,
+            init_scripts: config.init_script.iter().map(read).collect::<Result<_>>()?,
+            test_id_attributes: config.test_id_attributes.clone(),
+            timeout: config.timeout,
+            watchers,
+        })
+    }
+}
+
+/// A page that Portolan drives.
+pub(crate) struct Tab {
+    target: TargetInfo,
+    session: Session,
+    pub settings: Arc<TabSettings>,
+    state: Mutex<State>,
+    /// Ticks when something happened that a waiter may care about.
+    changes: watch::Sender<()>,
+    /// What the caller has been shown.
+    pub(super) eye: Mutex<Eye>,
+}
+
+impl Tab {
+    /// Sets up a page that is paused before its first script, and lets it run.
+    pub(super) fn attach(session: Session, target: &TargetInfo, settings: Arc<TabSettings>) -> Arc<Self> {
+        let tab = Arc::new(Self {
+            state: Mutex::new(State::new(&target.target_id, session.clone())),
+            target: target.clone(),
+            session: session.clone(),
+            settings,
+            changes: watch::Sender::new(()),
+            eye: Mutex::default(),
+        });
+        let Viewport { width, height } = tab.settings.viewport;
+        session.send(SetDeviceMetricsOverrideParams::new(width, height, 1.0, false));
+        session.send(SetFocusEmulationEnabledParams::new(true));
+        if tab.settings.ignore_https_errors {
+            session.send(SetIgnoreCertificateErrorsParams::new(true));
+        }
+        tab.instrument(&session, target);
+        tab
+    }
+
+    /// All of it is pipelined: the browser runs a session's commands in order.
+    fn instrument(self: &Arc<Self>, session: &Session, target: &TargetInfo) {
+        let (weak, heard) = (Arc::downgrade(self), session.clone());
+        session.listen(move |event| {
+            if let Some(tab) = weak.upgrade() {
+                tab.on_event(&heard, event);
+            }
+        });
+        session.send(runtime::EnableParams::default());
+        session.send(network::EnableParams {
+            max_total_buffer_size: Some(BODIES_KEPT),
+            max_resource_buffer_size: Some(LARGEST_BODY_KEPT),
+            ..Default::default()
+        });
+        if matches!(target.kind.as_str(), "page" | "iframe") {
+            session.send(page::EnableParams::default());
+            session.send(runtime::AddBindingParams {
+                execution_context_name: Some(WORLD_NAME.into()),
+                ..runtime::AddBindingParams::new(BINDING)
+            });
+            let own = self.settings.init_scripts.iter().map(|script| (script, None));
+            for (source, world) in [(&*WORLD, Some(WORLD_NAME)), (&*PROBE, None)].into_iter().chain(own) {
+                session.send(page::AddScriptToEvaluateOnNewDocumentParams {
+                    world_name: world.map(Into::into),
+                    run_immediately: Some(true),
+                    ..page::AddScriptToEvaluateOnNewDocumentParams::new(source)
+                });
+            }
+        }
+        session.send(SetAutoAttachParams { flatten: Some(true), ..SetAutoAttachParams::new(true, true) });
+        self.settings.watchers.iter().for_each(|watcher| watcher.attached(Some(self), session, target));
+        session.send(runtime::RunIfWaitingForDebuggerParams::default());
+    }
+
+    fn on_event(self: &Arc<Self>, session: &Session, event: Event<'_>) {
+        if event.method == "Target.attachedToTarget"
+            && let Some(Attached { session_id, target_info }) = event.parse()
+        {
+            let child = session.sibling(&session_id);
+            // The browser itself attaches service workers, once for all tabs.
+            if target_info.kind == "service_worker" {
+                child.send(runtime::RunIfWaitingForDebuggerParams::default());
+            } else {
+                self.state().adopt_session(&child, &target_info);
+                self.instrument(&child, &target_info);
+            }
+        }
+        let matters = self.state().apply(session, event);
+        self.settings.watchers.iter().for_each(|watcher| watcher.event(Some(self), session, event));
+        if matters {
+            self.changes.send_replace(());
+        }
+    }
+
+    pub(super) fn note_popup(&self, popup: Arc<Self>) {
+        self.state().popups.push(popup);
+        self.changes.send_replace(());
+    }
+
+    pub(super) fn note_closed(&self) {
+        self.state().end(Ending::Closed);
+        self.changes.send_replace(());
+    }
+
+    /// The target's id, which is also that of its main frame.
+    pub fn id(&self) -> &str {
+        &self.target.target_id
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Not to be held across an await: events wait for it.
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock()
+    }
+
+    pub fn url(&self) -> String {
+        self.state().url().to_owned()
+    }
+
+    /// Why the tab can no longer be used, if so.
+    pub fn ending(&self) -> Option<Ending> {
+        if self.session.connection().is_closed() { Some(Ending::BrowserExited) } else { self.state().ending }
+    }
+
+    /// Fails with what stands in the way of any call to the page.
+    pub fn check_usable(&self) -> Result<()> {
+        if let Some(ending) = self.ending() {
+            return Err(Error::new(ErrorCode::BrowserGone, ending.describe()).with_hint("open the page again"));
+        }
+        self.state().dialog.as_ref().map_or(Ok(()), |dialog| {
+            Err(Error::new(
+                ErrorCode::DialogOpen,
+                format!("a {} dialog holds the page: {}", dialog.kind, quote(&dialog.message)),
+            )
+            .with_hint(r#"answer it with the step {"do":"dialog","accept":true}"#))
+        })
+    }
+
+    /// Hears of whatever happens from now on.
+    pub fn subscribe(&self) -> Changes<'_> {
+        Changes { tab: self, receiver: self.changes.subscribe() }
+    }
+
+    /// Waits for `work`, which needs the page to answer, unless a dialog opens, the tab ends or `deadline` passes.
+    pub async fn unless_blocked<T>(&self, deadline: Instant, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut changes = self.subscribe();
+        let blocked = async {
+            loop {
+                self.check_usable()?;
+                if !changes.until(deadline).await {
+                    return Err(self.unresponsive());
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            result = work => result,
+            result = blocked => result,
+        }
+    }
+
+    /// Frees a page that does not answer, so that later calls work.
+    fn unresponsive(&self) -> Error {
+        let loading = self.state().loading_url();
+        if let Some(url) = loading {
+            self.session.send(page::StopLoadingParams::default());
+            return Error::new(
+                ErrorCode::Timeout,
+                format!("{} did not answer in time; loading was stopped", quote(&url)),
+            )
+            .with_hint("check that the server is alive, or raise `timeout_ms`");
+        }
+        self.state().sessions().iter().for_each(|session| session.send(runtime::TerminateExecutionParams::default()));
+        Error::new(ErrorCode::Timeout, "the page is unresponsive: a script of it did not return, and was stopped")
+            .with_hint("look for an endless loop; reload the page before trusting its state")
+    }
+
+    /// Accepts or dismisses the open dialog, and returns it.
+    pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<Option<Dialog>> {
+        let Some(dialog) = self.state().dialog.clone() else { return Ok(None) };
+        let prompt_text = Some(text.unwrap_or(&dialog.default_prompt).to_owned());
+        self.session.call(page::HandleJavaScriptDialogParams { accept, prompt_text }).await?;
+        // The reply can overtake the event that says so, and a next dialog may be open already.
+        self.state().dialog.take_if(|open| open.serial == dialog.serial);
+        Ok(Some(dialog))
+    }
+
+    /// Closes the tab without asking the page.
+    pub async fn close(&self) {
+        let mut changes = self.subscribe();
+        let _ = self.session.connection().root().call(CloseTargetParams::new(self.id().to_owned())).await;
+        let deadline = Instant::now() + Duration::from_secs(2);
+        while self.ending().is_none() && changes.until(deadline).await {}
+    }
+}
+
+/// A subscription to a tab's events.
+pub(crate) struct Changes<'a> {
+    tab: &'a Tab,
+    receiver: watch::Receiver<()>,
+}
+
+impl Changes<'_> {
+    /// Waits for something to happen that was not heard of yet. False once `deadline` has passed.
+    pub async fn until(&mut self, deadline: Instant) -> bool {
+        if Instant::now() >= deadline {
+            return false;
+        }
+        tokio::select! {
+            _ = self.receiver.changed() => true,
+            () = self.tab.session.connection().closed() => true,
+            () = tokio::time::sleep_until(deadline) => false,
+        }
+    }
+
+    /// Forgets what has happened so far.
+    pub fn skip(&mut self) {
+        self.receiver.mark_unchanged();
+    }
+}

@@ -1,0 +1,169 @@
+//! What one tab's caller has been shown, and so what the next reply must say: a view, or a diff.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::capture::Captures;
+use super::diff::{Change, diff};
+use super::line::{Detail, Line};
+use super::reduce::{Entry, Outline, Selection, reduce};
+use super::refs::{Ref, Refs, Resolved};
+use super::tree::View;
+use crate::browser::net::{Problem, Problems};
+use crate::browser::tab::{Glimpse, Tab};
+use crate::error::Result;
+
+const CHROME_KEPT: usize = 200;
+/// A diff this short is sent even where the view is shorter still: it says what happened.
+const SHORT_DIFF: usize = 400;
+
+/// How to look.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Looking {
+    /// The whole view, with nothing left out for having been shown before.
+    pub full: bool,
+    pub selection: Selection,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Body {
+    View(Outline),
+    Diff(Vec<Change>),
+}
+
+/// What a reply says of the page.
+#[derive(Debug, Clone)]
+pub(crate) struct Look {
+    pub view: Arc<View>,
+    /// The view that a diff starts from.
+    pub before: Option<Arc<View>>,
+    pub body: Body,
+    /// Text that came and went since the last look.
+    pub passed: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Eye {
+    pub(super) captures: Captures,
+    refs: Refs,
+    /// The view that the caller knows.
+    baseline: Option<Arc<View>>,
+    withheld: HashSet<u64>,
+    chrome: HashSet<u64>,
+    problems: Problems,
+}
+
+impl Eye {
+    fn look(&mut self, view: Arc<View>, looking: &Looking) -> (Body, Option<Arc<View>>) {
+        let Looking { full, selection } = looking;
+        let unknown = HashSet::new();
+        if selection.is_partial() || view.nodes.iter().any(|node| node.hidden) {
+            return (Body::View(reduce(&view, selection, &unknown, &mut self.refs).0), None);
+        }
+        let baseline = self
+            .baseline
+            .replace(Arc::clone(&view))
+            .filter(|old| !full && old.document == view.document && page_of(&old.url) == page_of(&view.url));
+        let mut changes = None;
+        if let Some(old) = &baseline {
+            changes = if Arc::ptr_eq(old, &view) {
+                Some(Vec::new())
+            } else {
+                diff(old, &view, &mut self.withheld, selection.max_nodes, &mut self.refs)
+            };
+        }
+        let cost = changes
+            .as_ref()
+            .map(|changes| changes.iter().map(Change::bytes).sum::<usize>())
+            .filter(|&cost| cost <= selection.max_bytes);
+        if cost.is_none_or(|cost| cost > SHORT_DIFF) {
+            let (outline, shown) =
+                reduce(&view, selection, if *full { &unknown } else { &self.chrome }, &mut self.refs);
+            let size = outline
+                .entries
+                .iter()
+                .map(|(_, entry)| if let Entry::Line(line) = entry { line.bytes() } else { 30 })
+                .sum();
+            if cost.is_none_or(|cost| cost > size) {
+                if self.chrome.len() > CHROME_KEPT {
+                    self.chrome.clear();
+                }
+                self.chrome.extend(shown.chrome);
+                self.withheld = shown.withheld;
+                return (Body::View(outline), None);
+            }
+        }
+        (Body::Diff(changes.unwrap_or_default()), baseline)
+    }
+}
+
+/// The address without what does not make it another page: its query, and a fragment that is no route.
+fn page_of(url: &str) -> (&str, &str) {
+    let (address, fragment) = url.split_once('#').unwrap_or((url, ""));
+    let without_query = |text| str::split(text, '?').next().unwrap_or_default();
+    (without_query(address), if fragment.contains('/') { without_query(fragment) } else { "" })
+}
+
+/// The glimpses that neither view shows, announcements first.
+fn passed(mut glimpses: Vec<Glimpse>, views: &[&View]) -> Vec<String> {
+    if glimpses.is_empty() {
+        return Vec::new();
+    }
+    // Views split and join text by rules of their own, so only letters are compared; numbers too, in an announcement.
+    let letters = |text: &str, digits: bool| -> String {
+        text.chars().filter(|c| c.is_alphabetic() || digits && c.is_numeric()).collect()
+    };
+    let leaves = || views.iter().flat_map(|view| &view.nodes).filter(|node| !node.is_group());
+    let shown = [false, true].map(|digits| {
+        leaves().map(|node| letters(&node.name, digits) + &letters(&node.value, digits)).collect::<String>()
+    });
+    let is_shown = |glimpse: &Glimpse| {
+        let shown = &shown[usize::from(glimpse.announced)];
+        let words: Vec<_> = glimpse.text.split_whitespace().map(|word| letters(word, glimpse.announced)).collect();
+        shown.contains(&words.concat()) || !glimpse.announced && words.iter().all(|word| shown.contains(word))
+    };
+    let is_progress = |text: &str| {
+        (text.ends_with('…') || text.ends_with("...")) && text.len() < 30 || text.eq_ignore_ascii_case("loading")
+    };
+    glimpses.retain(|glimpse| !is_progress(&glimpse.text) && !is_shown(glimpse));
+    glimpses.sort_by_key(|glimpse| !glimpse.announced);
+    let mut texts: Vec<String> = Vec::new();
+    for Glimpse { text, .. } in &glimpses {
+        if !glimpses.iter().any(|other| other.text.len() > text.len() && other.text.contains(text))
+            && !texts.contains(text)
+        {
+            texts.push(text.clone());
+        }
+    }
+    texts
+}
+
+impl Tab {
+    /// Reduces `view`, which was just captured, to what the caller does not know yet.
+    pub fn look(&self, view: Arc<View>, looking: &Looking) -> Look {
+        let glimpses =
+            if looking.selection.is_partial() { Vec::new() } else { std::mem::take(&mut self.state().glimpses).into() };
+        let mut eye = self.eye.lock();
+        let known = eye.baseline.clone();
+        let views: Vec<&View> = known.as_deref().into_iter().chain([&*view]).collect();
+        let passed = passed(glimpses, &views);
+        let (body, before) = eye.look(Arc::clone(&view), looking);
+        Look { view, before, body, passed }
+    }
+
+    /// The problems that no reply has told yet, and how many errors the log had no room for.
+    pub fn take_problems(&self, call_began: Instant) -> (Vec<Problem>, u64) {
+        self.eye.lock().problems.take(&mut self.state(), call_began)
+    }
+
+    /// The line of one node, with a ref, for a reply that names it.
+    pub fn line_of(&self, view: &View, index: usize) -> Line {
+        Line { reference: Some(self.eye.lock().refs.give(view, index)), ..Line::of(&view.nodes[index], Detail::BRIEF) }
+    }
+
+    pub fn resolve_ref(&self, reference: Ref, view: &View) -> Result<Resolved> {
+        self.eye.lock().refs.resolve(reference, view)
+    }
+}

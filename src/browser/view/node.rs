@@ -1,0 +1,158 @@
+//! One thing that a person can read or operate, or a group of such things.
+
+use serde::Deserialize;
+
+/// An element, or one run of its text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    /// As in [`Frame::document`](crate::browser::tab::Frame::document).
+    pub document: u32,
+    /// The number that the page scripts gave it.
+    pub element: u32,
+    pub part: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum State {
+    Checked,
+    Mixed,
+    Selected,
+    Pressed,
+    Current,
+    Expanded,
+    Collapsed,
+    Disabled,
+    Readonly,
+    Required,
+    Invalid,
+    /// A password field that holds something.
+    Filled,
+    Covered,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Node {
+    #[serde(rename = "id")]
+    pub element: u32,
+    /// Which run of the element's text this is, from 1; 0 for the element itself.
+    pub part: u32,
+    #[serde(deserialize_with = "index_or_none")]
+    pub parent: Option<usize>,
+    /// An ARIA role, or `text`, `clickable` (has only a handler), `iframe`, `canvas`, or `item` (one of several alike).
+    pub role: String,
+    pub name: String,
+    /// Never a password.
+    pub value: String,
+    pub states: Vec<State>,
+    /// Of a heading.
+    pub level: u8,
+    /// The column that it stands in, from 1.
+    pub cell: u32,
+    /// How many characters of a very long text were not captured.
+    pub cut: usize,
+    /// Left, top, width and height, in the tab's viewport.
+    #[serde(rename = "box")]
+    pub rect: Option<[i32; 4]>,
+    pub in_view: bool,
+    /// Under an open dialog or list, and out of reach until that closes.
+    pub behind: bool,
+    /// Not rendered. Only a capture that asked for such nodes has them.
+    pub hidden: bool,
+    pub modal: bool,
+    /// Part of an alert, a toast or a validation message.
+    pub message: bool,
+    /// Background work keeps rewriting it.
+    pub ticking: bool,
+    /// A heading or a group that has a handler of its own.
+    pub clickable: bool,
+    pub href: String,
+    /// Something to know a nameless control by: its tooltip or icon.
+    pub hint: String,
+    pub test_id: String,
+    pub placeholder: String,
+    /// The `name` attribute.
+    pub field_name: String,
+    /// The `type` of an `<input>`.
+    pub input_type: String,
+    /// A field's validation message.
+    pub problem: String,
+    /// The first options of a `<select>`.
+    pub options: Vec<String>,
+    pub option_count: usize,
+
+    #[serde(skip)]
+    pub document: u32,
+    /// One past its last descendant.
+    #[serde(skip)]
+    pub end: usize,
+    /// The same number in every view that shows the same thing, even after it was rendered anew.
+    #[serde(skip)]
+    pub serial: u64,
+    /// It gets no line: it says nothing, or what another line says.
+    #[serde(skip)]
+    pub silent: bool,
+}
+
+fn index_or_none<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {
+    Ok(usize::try_from(i64::deserialize(from)?).ok())
+}
+
+impl Node {
+    pub fn key(&self) -> Key {
+        Key { document: self.document, element: self.element, part: self.part }
+    }
+
+    pub fn is(&self, state: State) -> bool {
+        self.states.contains(&state)
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.role == "text"
+    }
+
+    /// It takes a value.
+    pub fn is_field(&self) -> bool {
+        self.input_type == "file"
+            || matches!(
+                &*self.role,
+                "textbox"
+                    | "searchbox"
+                    | "combobox"
+                    | "listbox"
+                    | "slider"
+                    | "spinbutton"
+                    | "checkbox"
+                    | "radio"
+                    | "switch"
+            )
+    }
+
+    /// A person operates it.
+    pub fn is_control(&self) -> bool {
+        self.clickable
+            || self.is_field()
+            || self.role.starts_with("menuitem")
+            || matches!(&*self.role, "button" | "link" | "option" | "tab" | "treeitem" | "clickable")
+    }
+
+    /// It has no words of its own, only the nodes below it.
+    pub fn is_group(&self) -> bool {
+        self.rect.is_none()
+    }
+
+    pub fn is_row(&self) -> bool {
+        matches!(&*self.role, "row" | "listitem" | "article" | "item")
+    }
+
+    /// A header, menu or footer, which pages of one site share.
+    pub fn is_chrome(&self) -> bool {
+        matches!(&*self.role, "banner" | "navigation" | "contentinfo" | "complementary" | "menubar")
+    }
+
+    /// An alert or a status: its line holds the text below it.
+    pub fn is_announcement(&self) -> bool {
+        matches!(&*self.role, "alert" | "status" | "tooltip")
+    }
+}

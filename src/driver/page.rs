@@ -1,0 +1,91 @@
+//! What every operation on a page ends with: the view or its diff, and what went wrong or is still running.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::Driver;
+use super::sessions::Turn;
+use crate::browser::net::Problem;
+use crate::browser::settle::Settled;
+use crate::browser::tab::Dialog;
+use crate::browser::view::{Look, Looking, Selection, View};
+use crate::error::{ErrorCode, Result};
+
+/// A page is looked at even when its step has used up all the time.
+const LAST_LOOK: Duration = Duration::from_secs(5);
+/// Room in a reply for what stands around the view: its address, notes and the time.
+const AROUND_VIEW: usize = 500;
+const PROBLEM_BYTES: usize = 300;
+pub(crate) const PROBLEMS_SHOWN: usize = 5;
+
+/// The state of a page after a call. It prints as the text that a model reads.
+#[derive(Debug, Clone)]
+pub struct Page {
+    pub(crate) url: String,
+    pub(crate) status: Option<u16>,
+    /// Why the browser shows its error page.
+    pub(crate) load_failure: Option<String>,
+    /// The address that was asked for, where the page is at another.
+    pub(crate) redirected_from: Option<String>,
+    /// `None` while a dialog holds the page, and when no view was asked for.
+    pub(crate) look: Option<Look>,
+    pub(crate) dialog: Option<Dialog>,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) problems_dropped: u64,
+    pub(crate) settled: Settled,
+}
+
+impl Page {
+    /// The address that the tab is at.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The HTTP status of the document, if it came from a server.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+}
+
+impl Driver {
+    /// The usual limits of a view, leaving `reserved` bytes of the reply for other things.
+    pub(crate) fn selection(&self, reserved: usize) -> Selection {
+        let config = self.config();
+        let max_bytes = config.max_reply_bytes.saturating_sub(AROUND_VIEW + reserved).max(config.max_reply_bytes / 3);
+        Selection { max_nodes: config.max_nodes, max_bytes, ..Selection::default() }
+    }
+
+    /// The tab's view, or `None` while a dialog holds the page.
+    pub(crate) async fn view_unless_held(&self, turn: &Turn) -> Result<Option<Arc<View>>> {
+        match turn.view(self.step_deadline().max(Instant::now() + LAST_LOOK)).await {
+            Err(error) if error.code() == ErrorCode::DialogOpen => Ok(None),
+            view => view.map(Some),
+        }
+    }
+
+    /// Looks at the page, and gathers what has happened since the last reply.
+    pub(crate) async fn report(&self, turn: &Turn, looking: Looking, settled: Settled) -> Result<Page> {
+        let view = self.view_unless_held(turn).await?;
+        Ok(self.report_on(turn, view, looking, settled))
+    }
+
+    /// The same for a view that is already captured, or for none.
+    pub(crate) fn report_on(
+        &self,
+        turn: &Turn,
+        view: Option<Arc<View>>,
+        mut looking: Looking,
+        settled: Settled,
+    ) -> Page {
+        let (problems, problems_dropped) = turn.take_problems(turn.began);
+        let room = &mut looking.selection.max_bytes;
+        *room -= (problems.len().min(PROBLEMS_SHOWN) * PROBLEM_BYTES).min(*room / 2);
+        let look = view.map(|view| turn.look(view, &looking));
+        let state = turn.state();
+        let (url, status, load_failure, dialog) =
+            (state.url().to_owned(), state.status(), state.load_failure(), state.dialog.clone());
+        Page { url, status, load_failure, redirected_from: None, look, dialog, problems, problems_dropped, settled }
+    }
+}

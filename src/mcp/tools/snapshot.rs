@@ -1,0 +1,27 @@
+//! `browser_snapshot`.
+
+use crate::driver::Driver;
+use crate::error::Result;
+use crate::mcp::Reply;
+use crate::mcp::tool::{Args, Effect, Param, Shape, Tool};
+
+pub(super) const TOOL: Tool = Tool {
+    name: "browser_snapshot",
+    description: "What changed since the last reply, or with `full` the whole view. Other replies already include this.",
+    effect: Effect::Reads,
+    params: &[
+        Param::new("full", Shape::Boolean, ""),
+        Param::new("filter", Shape::Text, "Only rows with this text or role"),
+        Param::new("root", Shape::Text, "Only this ref or named part, unfolded"),
+        Param::new("scope", Shape::Choice(&["viewport", "page"]), ""),
+        Param::new("maxNodes", Shape::Integer, ""),
+        Param::new("expandCollapsed", Shape::Boolean, ""),
+        Param::new("boxes", Shape::Boolean, ""),
+        Param::SESSION,
+    ],
+    run: |driver, args| Box::pin(run(driver, args)),
+};
+
+async fn run(driver: Driver, args: Args) -> Result<Reply> {
+    Ok(driver.snapshot(args.read()?).await?.into())
+}

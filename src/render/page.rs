@@ -1,0 +1,190 @@
+//! A page after a call: where it is, what went wrong, its view or diff, and what is still running.
+
+use std::fmt;
+
+use url::{Position, Url};
+
+use super::view;
+use crate::browser::net::{Problem, ProblemKind};
+use crate::browser::settle::{Settled, Work, WorkKind};
+use crate::browser::view::{Body, Look};
+use crate::driver::{PROBLEMS_SHOWN, Page};
+use crate::text::{clip, count, quote};
+
+const PASSED_SHOWN: usize = 4;
+const PENDING_SHOWN: usize = 3;
+const URL_LENGTH: usize = 200;
+
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&crate::guard::masker().mask(&page(self)))
+    }
+}
+
+pub(crate) fn page(page: &Page) -> String {
+    let mut lines = place(page);
+    if let Some(overlay) = page.look.as_ref().and_then(|look| look.view.overlay.as_ref()) {
+        lines.push(format!("! error overlay {}", quote(&clip(overlay, 400))));
+    }
+    lines.extend(page.problems.iter().take(PROBLEMS_SHOWN).map(|found| problem(found, &page.url)));
+    let more = page.problems.len().saturating_sub(PROBLEMS_SHOWN) + page.problems_dropped as usize;
+    if more > 0 {
+        lines.push(format!("! … {} more: browser_net lists the console and the requests", count(more, "error")));
+    }
+    if let Some(dialog) = &page.dialog {
+        lines.push(format!(
+            r#"! {} dialog {} holds the page: answer with {{"do":"dialog","accept":true}}"#,
+            dialog.kind,
+            quote(&clip(&dialog.message, 500))
+        ));
+    }
+    if let Some(look) = &page.look {
+        lines.extend(body(look, lines.is_empty()));
+    }
+    lines.extend(pending(&page.settled, &page.url));
+    lines.join("\n")
+}
+
+/// An address on one line: parsed ones have no spaces or control characters. That of `page`'s origin is only a path.
+pub(crate) fn address(url: &str, page: &str) -> String {
+    let page = Url::parse(page).ok();
+    match Url::options().base_url(page.as_ref()).parse(url) {
+        Ok(url) if page.is_some_and(|page| page.origin() == url.origin()) => {
+            clip(&url[Position::BeforePath..], URL_LENGTH).into_owned()
+        }
+        Ok(url) if url.has_host() => clip(url.as_str(), URL_LENGTH).into_owned(),
+        _ => quote(&clip(url, URL_LENGTH)),
+    }
+}
+
+fn place(page: &Page) -> Vec<String> {
+    let before = page.look.as_ref().and_then(|look| look.before.as_deref());
+    let mut lines = Vec::new();
+    let title = page.look.as_ref().map(|look| &*look.view.title).filter(|title| !title.is_empty());
+    let title = title
+        .filter(|title| before.is_none_or(|before| before.title != *title))
+        .map(|title| format!(" {}", quote(&clip(title, 120))));
+    match before {
+        Some(before) if before.url != page.url => {
+            lines.push(format!("@ {}{}", address(&page.url, &before.url), title.unwrap_or_default()))
+        }
+        Some(_) => lines.extend(title.map(|title| format!("@ title{title}"))),
+        None => {
+            let status = page.status.filter(|status| *status != 200).map(|status| format!(" HTTP {status}"));
+            lines.push(format!(
+                "@ {}{}{}",
+                address(&page.url, ""),
+                title.unwrap_or_default(),
+                status.unwrap_or_default()
+            ));
+        }
+    }
+    lines.extend(page.redirected_from.iter().map(|asked| format!("@ redirected from {}", address(asked, &page.url))));
+    lines.extend(page.load_failure.iter().map(|cause| format!("! the page did not load: {}", quote(cause))));
+    if page.settled.left_unsaved {
+        lines.push("@ the page before asked whether to leave (beforeunload), and was left".into());
+    }
+    if let Some(look) = &page.look {
+        let (was, now) = (before.map(|before| before.tab_path()).unwrap_or_default(), look.view.tab_path());
+        match (was.is_empty(), now.is_empty()) {
+            _ if was == now => {}
+            (true, false) => lines.push(format!("@ tab {}", tab_path(&now))),
+            (false, false) => lines.push(format!("@ tab {} -> {}", tab_path(&was), tab_path(&now))),
+            (_, true) => {}
+        }
+    }
+    lines
+}
+
+fn tab_path(path: &[String]) -> String {
+    let plain = |name: &String| name.len() < 40 && name.chars().all(|c| c.is_alphanumeric() || c == ' ');
+    path.iter()
+        .map(|name| if plain(name) { name.clone() } else { quote(&clip(name, 40)) })
+        .collect::<Vec<_>>()
+        .join(" > ")
+}
+
+fn problem(problem: &Problem, page: &str) -> String {
+    let text = quote(&clip(&problem.text, 160));
+    let mut line = match (problem.kind, &problem.url) {
+        (ProblemKind::Request, Some(url)) => format!("! request {} {text}", clip(&address(url, page), 100)),
+        (ProblemKind::Exception, _) => format!("! exception {text}"),
+        _ => format!("! console {text}"),
+    };
+    if let Some(frame) = problem.stack.first().filter(|_| problem.kind == ProblemKind::Exception) {
+        line += &format!(
+            " at {}:{}",
+            clip(&address(frame.url.split('?').next().unwrap_or_default(), page), 80),
+            frame.line_number + 1
+        );
+    }
+    if problem.times > 1 {
+        line += &format!(" x{}", problem.times);
+    }
+    line + if problem.earlier { " (before this call)" } else { "" }
+}
+
+fn body(look: &Look, nothing_else: bool) -> Vec<String> {
+    let mut lines = match &look.body {
+        Body::View(outline) => view::outline(outline),
+        Body::Diff(changes) => changes.iter().map(view::change).collect(),
+    };
+    let is_view = matches!(look.body, Body::View(_));
+    if lines.is_empty() && is_view {
+        lines.push(if look.view.nodes.is_empty() { "(the page shows nothing)" } else { "(nothing matches)" }.into());
+    }
+    lines.extend(look.passed.iter().take(PASSED_SHOWN).map(|text| format!("* came and went {}", quote(text))));
+    if look.passed.len() > PASSED_SHOWN {
+        lines.push(format!("* … and {} more", look.passed.len() - PASSED_SHOWN));
+    }
+    if is_view && look.view.is_canvas_heavy() {
+        lines.push("… much of this page is a canvas: see it with browser_screenshot, press it with `clickAt`".into());
+    }
+    if is_view && look.view.too_deep {
+        lines.push("… elements nested over 900 deep are left out".into());
+    }
+    if lines.is_empty() && nothing_else {
+        lines.push("no change".into());
+    }
+    lines
+}
+
+fn pending(settled: &Settled, page: &str) -> Option<String> {
+    let mut names: Vec<String> = Vec::new();
+    for name in settled.pending.iter().map(|work| work_name(work, page)) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    if names.len() > PENDING_SHOWN {
+        let more = names.split_off(PENDING_SHOWN).len();
+        names.push(format!("+{more}"));
+    }
+    match (settled.timed_out, names.is_empty()) {
+        (false, true) => None,
+        (false, false) => Some(format!("pending: {} (`waitFor` if needed)", names.join(", "))),
+        (true, true) => Some("! the page was still working when the time ran out; use `waitFor`".into()),
+        (true, false) => Some(format!("! still waiting when the time ran out: {}; use `waitFor`", names.join(", "))),
+    }
+}
+
+fn work_name(work: &Work, page: &str) -> String {
+    let label = work.label.as_deref().unwrap_or_default();
+    let (method, url) = label
+        .split_once(' ')
+        .filter(|(method, _)| method.bytes().all(|byte| byte.is_ascii_uppercase()))
+        .unwrap_or(("", label));
+    let target = || format!("{method} {}", clip(&address(url, page), 80)).trim_start().to_owned();
+    let delay = work.delay.unwrap_or_default();
+    match work.kind {
+        WorkKind::Timer if work.repeats.is_some() => format!("loop every {delay} ms"),
+        WorkKind::Timer => format!("timer {delay} ms"),
+        WorkKind::Frame | WorkKind::Task => "script loop".into(),
+        WorkKind::Parsing => "document".into(),
+        WorkKind::Read if label.is_empty() => "stream".into(),
+        WorkKind::Read | WorkKind::Stream => format!("stream {}", target()),
+        WorkKind::Answer if label == "worker" => "a worker's answer".into(),
+        WorkKind::Answer => "a socket's answer".into(),
+        _ => target(),
+    }
+}

@@ -1,0 +1,145 @@
+//! Views and diffs, one element a line. Whatever the page said is quoted, so it cannot forge a line.
+
+use crate::browser::view::{Change, Entry, Line, Outline, State};
+use crate::text::{clip, count, quote};
+
+const HEADINGS_NAMED: usize = 6;
+
+fn state_name(state: State) -> &'static str {
+    match state {
+        State::Checked => "checked",
+        State::Mixed => "mixed",
+        State::Selected => "selected",
+        State::Pressed => "pressed",
+        State::Current => "current",
+        State::Expanded => "expanded",
+        State::Collapsed => "collapsed",
+        State::Disabled => "disabled",
+        State::Readonly => "readonly",
+        State::Required => "required",
+        State::Invalid => "invalid",
+        State::Filled => "filled",
+        State::Covered => "covered",
+    }
+}
+
+/// What an element is: `e12 textbox "SMTP host"`. Plain text is only its quoted self.
+fn head(line: &Line) -> Vec<String> {
+    let mut words: Vec<String> = line.reference.iter().map(ToString::to_string).collect();
+    words.extend((line.role != "text" || line.reference.is_some()).then(|| line.role.clone()));
+    words.extend((!line.name.is_empty()).then(|| quote(&line.name)));
+    words.extend((!line.hint.is_empty()).then(|| format!("({})", quote(&line.hint))));
+    words
+}
+
+fn options(line: &Line) -> Option<String> {
+    let more = (line.more_options > 0).then(|| format!("+{}", line.more_options));
+    let listed: Vec<_> = line.options.iter().map(|option| quote(option)).chain(more).collect();
+    (!listed.is_empty()).then(|| format!("[{}]", listed.join(",")))
+}
+
+fn cut(line: &Line) -> Option<String> {
+    (line.cut > 0).then(|| format!("+{} chars", line.cut))
+}
+
+pub(crate) fn line(line: &Line) -> String {
+    let mut words = head(line);
+    words.extend(line.value.iter().map(|value| format!("= {}", quote(value))));
+    words.extend(cut(line));
+    words.extend((!line.input_type.is_empty()).then(|| line.input_type.clone()));
+    words.extend(line.states.iter().map(|&state| state_name(state).into()));
+    words.extend((!line.problem.is_empty()).then(|| quote(&line.problem)));
+    words.extend(line.hidden.then(|| "hidden".into()));
+    words.extend(options(line));
+    words.extend((!line.href.is_empty()).then(|| format!("to {}", quote(&line.href))));
+    words.extend(line.rect.map(|[x, y, width, height]| format!("@{x},{y} {width}x{height}")));
+    words.join(" ")
+}
+
+pub(super) fn outline(outline: &Outline) -> Vec<String> {
+    let mut lines = Vec::new();
+    let (mut folded, mut was_cut) = (false, false);
+    for (depth, entry) in &outline.entries {
+        let text = match entry {
+            Entry::Line(shown) => {
+                was_cut |= shown.cut > 0;
+                line(shown)
+            }
+            Entry::Unchanged(shown) => format!("{} unchanged", head(shown).join(" ")),
+            Entry::Folded(rows, holder) => {
+                let how = holder.map_or_else(|| "`filter`".into(), |holder| format!("`filter`, or `root` {holder}"));
+                format!(
+                    "… +{rows} similar{}",
+                    if std::mem::replace(&mut folded, true) && holder.is_none() {
+                        String::new()
+                    } else {
+                        format!(" ({how})")
+                    }
+                )
+            }
+        };
+        lines.push(" ".repeat(*depth) + &text);
+    }
+    let [above, below] = outline.left_out;
+    if above + below > 0 {
+        let mut headings: Vec<_> =
+            outline.headings_left.iter().take(HEADINGS_NAMED).map(|name| quote(&clip(name, 30))).collect();
+        headings.extend((outline.headings_left.len() > HEADINGS_NAMED).then(|| "…".into()));
+        let named = if headings.is_empty() { String::new() } else { format!(" ({})", headings.join(" ")) };
+        let place = if above > 0 && !lines.is_empty() { format!(", {above} of them above") } else { String::new() };
+        lines.push(format!(
+            "… {} not shown{place}{named}: scroll, or snapshot with `filter` or `root`",
+            count(above + below, "line")
+        ));
+    }
+    if was_cut {
+        lines.push("… long text is cut: `root` shows more of it, browser_extract all".into());
+    }
+    if outline.behind > 0 {
+        lines.push(format!("… {} behind it", count(outline.behind, "line")));
+    }
+    lines
+}
+
+pub(super) fn change(change: &Change) -> String {
+    match change {
+        Change::Added(depth, added) => format!("+ {}{}", " ".repeat(*depth), line(added)),
+        Change::Folded(rows) => format!("+ … +{rows} similar (`filter`)"),
+        Change::Changed(lines, row) => {
+            let place = row.as_ref().map(|row| format!(" in {}", quote(row))).unwrap_or_default();
+            format!("~ {}{place}", difference(&lines[0], &lines[1]))
+        }
+        Change::Removed(gone, 0) => format!("- {}", head(gone).join(" ")),
+        Change::Removed(gone, more) => format!("- {} and {more} more", head(gone).join(" ")),
+        Change::Reordered(rows) => {
+            format!("~ order now {}", rows.iter().map(|row| quote(row)).collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
+fn difference(was: &Line, now: &Line) -> String {
+    let mut words = head(&Line { name: was.name.clone(), ..now.clone() });
+    if was.name != now.name {
+        words.push(format!("-> {}", quote(&now.name)));
+    }
+    if was.value != now.value {
+        let [was, now] = [was, now].map(|line| quote(line.value.as_deref().unwrap_or_default()));
+        words.push(format!("{was} -> {now}"));
+    }
+    words.extend(cut(now));
+    let only_in = |a: &Line, b: &Line| -> Vec<State> {
+        a.states.iter().copied().filter(|state| *state != State::Covered && !b.states.contains(state)).collect()
+    };
+    let (gained, lost) = (only_in(now, was), only_in(was, now));
+    let toggled = gained.iter().any(|state| matches!(state, State::Expanded | State::Collapsed));
+    let lost = lost.into_iter().filter(|state| !(toggled && matches!(state, State::Expanded | State::Collapsed)));
+    words.extend(
+        gained
+            .iter()
+            .map(|&state| state_name(state).into())
+            .chain(lost.map(|state| format!("not {}", state_name(state)))),
+    );
+    words.extend((was.problem != now.problem && !now.problem.is_empty()).then(|| quote(&now.problem)));
+    words.extend(options(now).filter(|_| (&was.options, was.more_options) != (&now.options, now.more_options)));
+    words.join(" ")
+}
