@@ -43,7 +43,7 @@
 ; hint: express|\b(app|\w*[rR]outer?|server)\s*\.(get|post|put|patch|delete|all|use|route)\(
 (call_expression
   function: (member_expression property: (property_identifier) @_name)
-  (#any-of? @_name "get" "post" "put" "patch" "delete" "all" "use" "listen")) @verb
+  (#any-of? @_name "get" "post" "put" "patch" "delete" "all" "use" "listen" "set")) @verb
 
 ; A path and its handler are given to a small router.
 ; hint: \(\s*['"]#/|\b(page|route|router?s?\.\w+)\(\s*['"]/

@@ -2,6 +2,8 @@
 
 mod client;
 mod figure;
+mod index;
+mod repository;
 mod rig;
 pub(crate) mod site;
 mod startup;
@@ -17,7 +19,7 @@ use crate::config::Config;
 use crate::error::Result;
 
 /// In the order that they run.
-pub(crate) static TOPICS: &[Topic] = &[startup::TOPIC];
+pub(crate) static TOPICS: &[Topic] = &[startup::TOPIC, index::TOPIC, index::SCALE];
 
 /// Figures that are measured together.
 pub(crate) struct Topic {

@@ -44,12 +44,23 @@ impl Driver {
     /// With `force`, every file is parsed again. A call that gives up leaves the work running for the next.
     pub(crate) async fn refresh_index(&self, force: bool) -> Result<Refreshed> {
         let (index, call) = (self.context.open_index()?, self.call.clone());
+        let (watches, context) = (self.watches, Arc::clone(&self.context));
         let refresh = blocking(move || {
-            index.refresh_with(force, &|progress| {
+            if watches {
+                // A failure shows again, with its cause, in the next call that needs the index.
+                index.watch(drop)?;
+            }
+            let refreshed = index.refresh_with(force, &|progress| {
                 if progress.done % 64 == 0 || progress.done == progress.total {
                     call.progress(progress.done, Some(progress.total), "indexing");
                 }
-            })
+            });
+            index
+                .watch_trouble()
+                .into_iter()
+                .filter(|trouble| context.is_news(trouble))
+                .for_each(|trouble| call.note(trouble));
+            refreshed
         });
         self.call.bound("indexing; it goes on, so call again", refresh).await
     }

@@ -40,6 +40,8 @@ pub struct Driver {
     /// Every worktree that was used, by its root.
     contexts: Arc<Mutex<HashMap<PathBuf, Arc<Context>>>>,
     caller: Arc<Mutex<Caller>>,
+    /// Whether it serves many calls, so that watching the workspace is cheaper than walking it for each.
+    pub(crate) watches: bool,
     pub(crate) context: Arc<Context>,
     /// Stands in for the worktree's settings, where a command of the shell brought some of its own.
     own_config: Option<Arc<Config>>,
@@ -59,6 +61,7 @@ impl Driver {
             caller: Arc::new(Caller::new(Arc::clone(&session)).into()),
             context,
             own_config: None,
+            watches: false,
             session,
             call: Call::default(),
         })

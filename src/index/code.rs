@@ -31,6 +31,13 @@ impl Module {
         self.symbols.iter().rposition(|symbol| symbol.name == name)
     }
 
+    /// All that it imports or loads, as written.
+    pub fn specifiers(&self) -> impl Iterator<Item = &str> {
+        let uses = self.symbols.iter().flat_map(|symbol| &symbol.uses).chain(&self.uses);
+        let loads = uses.filter_map(|used| if let Use::Load(from) = used { Some(from) } else { None });
+        self.imports.iter().map(|import| &import.from).chain(loads).map(String::as_str)
+    }
+
     pub fn import(&self, local: &str) -> Option<&Import> {
         self.imports.iter().find(|import| import.local == local)
     }

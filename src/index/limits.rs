@@ -15,5 +15,7 @@ pub(crate) const EVALUATION_STEPS: u32 = 200_000;
 pub(crate) const VALUE_LENGTH: usize = 20_000;
 /// The size of a repository's facts cache, beyond which the entries unused for longest are dropped.
 pub(crate) const CACHE_BYTES: u64 = 256 << 20;
+/// Watching more folders would use up the watches that dev servers need.
+pub(crate) const WATCHED_FOLDERS: usize = 30_000;
 /// The stack of the threads that parse and link, with room for [`NESTING`] in an unoptimised build.
 pub(crate) const STACK_BYTES: usize = 64 << 20;

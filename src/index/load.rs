@@ -70,10 +70,13 @@ impl Loader<'_> {
             || Project::new(self.root.to_owned(), self.settings.clone(), files.iter().zip(&loaded).map(file).collect()),
             || self.cache.save(from(Origin::Parser), from(Origin::Cache).map(|(key, _)| key), limits::CACHE_BYTES),
         );
-        let entry = |(file, (key, ..)): (&Listed, &(Option<Key>, _, _))| Entry {
-            file: file.clone(),
-            key: *key,
-            racy: key.is_some() && is_racy(file.stamp.changed, now),
+        let entry = |(file, (key, ..)): (&Listed, &(Option<Key>, _, _))| {
+            let racy = is_racy(file.stamp.changed, now);
+            Entry {
+                file: file.clone(),
+                key: key.or_else(|| racy.then(|| key_on_disk(self.root, file, self.settings))?),
+                racy,
+            }
         };
         Loaded {
             project,
@@ -116,8 +119,10 @@ fn is_racy(changed: i64, now: i64) -> bool {
 
 /// Whether the files that were read too soon for their stamps to be trusted still hold what was read.
 pub(super) fn racy_files_hold(root: &Path, state: &State, settings: &Settings) -> bool {
-    state.entries.iter().filter(|entry| entry.racy).all(|Entry { file, key, .. }| {
-        let bytes = walk::read(&root.join(&file.path), limits::FILE_BYTES).ok();
-        bytes.map(|bytes| cache::key(&bytes, file.language, &settings.facts)) == *key
-    })
+    state.entries.iter().filter(|entry| entry.racy).all(|entry| key_on_disk(root, &entry.file, settings) == entry.key)
+}
+
+fn key_on_disk(root: &Path, file: &Listed, settings: &Settings) -> Option<Key> {
+    let bytes = walk::read(&root.join(&file.path), limits::FILE_BYTES).ok()?;
+    Some(cache::key(&bytes, file.language, &settings.facts))
 }

@@ -20,8 +20,11 @@ mod routes;
 pub(crate) mod search;
 mod state;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod translations;
 mod walk;
+mod watch;
 mod yaml;
 
 use std::sync::LazyLock;

@@ -10,6 +10,7 @@ use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 
 use super::cache::Cache;
+use super::limits;
 use super::load::{self, Held, Loaded, Loader};
 use super::lookup::Lookup;
 use super::model::{App, Atlas};
@@ -17,6 +18,7 @@ use super::project::{Project, Settings};
 use super::search::Store;
 use super::state::State;
 use super::walk::{self, Listing};
+use super::watch::Watcher;
 use super::{graph, on_workers, routes};
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -30,6 +32,7 @@ pub struct Index {
     settings: Settings,
     /// Held for the whole of a refresh.
     memory: Mutex<Memory>,
+    watcher: Mutex<Option<Watcher>>,
     atlas: RwLock<Arc<Atlas>>,
     store: RwLock<Option<Arc<Store>>>,
     pub(super) lookup: Lookup,
@@ -41,6 +44,8 @@ struct Memory {
     state: Option<State>,
     store: Option<Arc<Store>>,
     held: Held,
+    /// The listing that `state` was last found to cover.
+    covered: Option<Arc<Listing>>,
     /// The project that `state` was linked from, if this process has loaded it.
     project: Option<Arc<Project>>,
 }
@@ -76,6 +81,7 @@ impl Index {
             cache_folder: worktree.shared_dir(&config.home, "facts"),
             settings: Settings::of(config),
             memory: Mutex::default(),
+            watcher: Mutex::default(),
             atlas: RwLock::default(),
             store: RwLock::default(),
             lookup: Lookup::new(config, &worktree),
@@ -91,14 +97,47 @@ impl Index {
     pub(crate) fn refresh_with(&self, force: bool, progress: &(dyn Fn(Progress) + Sync)) -> Result<Refreshed> {
         let started = Instant::now();
         let memory = &mut *self.memory.lock();
-        let listing = walk::walk(&self.root);
-        let parsed =
-            if !force && self.is_fresh(memory, &listing) { 0 } else { self.update(memory, &listing, force, progress)? };
+        let watched = self.watcher.lock().as_mut().map(Watcher::listing);
+        let listing = watched.unwrap_or_else(|| Arc::new(walk::walk(&self.root)));
+        let is_covered = memory.covered.take().is_some_and(|covered| Arc::ptr_eq(&covered, &listing));
+        let is_fresh = !force && (is_covered || self.is_fresh(memory, &listing));
+        let parsed = if is_fresh { 0 } else { self.update(memory, &listing, force, progress)? };
+        memory.covered = Some(Arc::clone(&listing));
         let atlas = memory.state.as_ref().map(|state| Arc::clone(&state.atlas)).unwrap_or_default();
         let apps = atlas.apps.clone();
         *self.atlas.write() = atlas;
         self.store.write().clone_from(&memory.store);
         Ok(Refreshed { files: listing.files.len(), parsed, elapsed_ms: started.elapsed().as_millis() as u64, apps })
+    }
+
+    /// Keeps the index fresh from now on, until it is dropped, and tells `on_change` of each refresh that a change to
+    /// the workspace caused. Watching begins with the next refresh. Asking again does nothing.
+    pub(crate) fn watch(self: &Arc<Self>, on_change: impl Fn(Result<Refreshed>) + Send + 'static) -> Result<()> {
+        let mut slot = self.watcher.lock();
+        if slot.is_some() {
+            return Ok(());
+        }
+        let markers = self.folder.join("markers");
+        create_private(&markers)?;
+        let watcher = Watcher::new(&self.root, &markers, limits::WATCHED_FOLDERS);
+        let (inbox, index) = (watcher.inbox(), Arc::downgrade(self));
+        let follow = move || {
+            while let Some(index) = inbox.wait_for_burst().then(|| index.upgrade()).flatten() {
+                let before = index.atlas();
+                let refreshed = index.refresh();
+                if refreshed.is_err() || !Arc::ptr_eq(&before, &index.atlas()) {
+                    on_change(refreshed);
+                }
+            }
+        };
+        std::thread::Builder::new().name("index-watch".into()).spawn(follow).map_err(Error::internal)?;
+        *slot = Some(watcher);
+        Ok(())
+    }
+
+    /// Why watching was given up, if it was.
+    pub(crate) fn watch_trouble(&self) -> Option<String> {
+        self.watcher.lock().as_ref()?.trouble.clone()
     }
 
     /// Refreshes the index if that was never done.
@@ -163,7 +202,13 @@ impl Index {
         atlas.notes.sort();
         let state = State { entries, walk_notes: listing.notes.clone(), atlas: Arc::new(atlas), stamp };
         state.write(&self.folder.join("state"), &self.settings)?;
-        *memory = Memory { state: Some(state), store: Some(Arc::new(store)), held, project: Some(Arc::new(project)) };
+        *memory = Memory {
+            state: Some(state),
+            store: Some(Arc::new(store)),
+            held,
+            covered: None,
+            project: Some(Arc::new(project)),
+        };
         Ok(parsed)
     }
 

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub file: Listed,
-    /// Of its facts; none if it holds none.
+    /// Of its content, if that was read.
     pub key: Option<Key>,
     /// Whether it was read so soon after a change that another could have followed within the same tick of the clock.
     pub racy: bool,

@@ -98,6 +98,15 @@ pub(super) fn enters(folder: &str) -> bool {
     !is_hidden && !FOREIGN.contains(&name) && (!NOT_SOURCE.contains(&name) || is_in_urls())
 }
 
+/// Whether a change at `path`, which is no listed file, can alter the listing. `place` is where it is on disk.
+pub(super) fn may_matter(path: &str, place: &Path) -> bool {
+    let name = paths::name(path);
+    let is_rule = matches!(name, ".gitignore" | ".ignore" | ".git" | "pyvenv.cfg") || path == ".git/info/exclude";
+    is_rule
+        || (listed_name(name).is_some() && place.symlink_metadata().is_ok())
+        || (place.is_dir() && (enters(path) || NOT_SOURCE.contains(&name)))
+}
+
 pub(super) fn walk(root: &Path) -> Listing {
     let listing = Mutex::new(Listing::default());
     let threads = std::thread::available_parallelism().map_or(2, |threads| threads.get().min(8));

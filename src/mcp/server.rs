@@ -57,7 +57,8 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub fn new(driver: Driver, toolset: Toolset) -> Self {
+    pub fn new(mut driver: Driver, toolset: Toolset) -> Self {
+        driver.watches = true;
         let tools = match toolset {
             Toolset::Portolan => TOOLS,
         };

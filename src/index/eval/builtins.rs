@@ -68,6 +68,11 @@ pub(super) fn function<'p>(
         }
         ("", "import" | "require") => Value::File(eval.project.import(place.file, &text(0)?)?),
         ("", "import.meta.glob" | "import.meta.globEager") => glob(eval, &first, place),
+        // Angular's tag for a translated text, which may begin with a `:description:`.
+        ("", "$localize") => {
+            let text = text(0)?;
+            Value::text(text.strip_prefix(':').and_then(|rest| rest.split_once(':')).map_or(&text, |(_, text)| text))
+        }
         ("", "Boolean") => Value::Bool(eval.truth(&first)?),
         ("", "Object.freeze" | "Array.from" | "Promise.resolve" | "Promise.all" | "String" | "Number" | "parseInt")
         | ("", "Number.parseInt" | "encodeURIComponent" | "encodeURI")

@@ -49,8 +49,14 @@ impl<'p> Evaluator<'p> {
 
     /// What `file` exports as `name`; null if it has no such export.
     pub fn export(&self, file: FileId, name: &str) -> Value<'p> {
-        if let Some(target) = self.project.export(file, name) {
-            return target.into();
+        match self.project.export(file, name) {
+            // Data has no code: JSON exports its fields, and all else only itself.
+            Some(Target::File(data)) if data == file && name != DEFAULT => {
+                let whole = self.force(&Value::File(file));
+                return if matches!(whole, Value::Record(_)) { self.field(&whole, name) } else { Value::Null };
+            }
+            Some(target) => return target.into(),
+            None => {}
         }
         // CommonJS: the fields of `module.exports` are exports too.
         match self.project.export(file, DEFAULT) {

@@ -132,5 +132,12 @@ fn serve(reader: &Reader<'_>, app: &mut App) {
     app.dev_port = app.dev_port.or(configured).or(app.default_port);
     app.https |= option("serve", "ssl").is_some_and(|ssl| ssl == true);
     let base = option("serve", "servePath").or_else(|| option("build", "baseHref"));
-    app.base_path = base.and_then(|base| pattern::base_path(base.as_str()?));
+    let in_page = || {
+        let page = reader.project.read(reader.find("src/index.html")?)?;
+        Some(page.split_once("<base href=\"")?.1.split_once('"')?.0.to_owned())
+            .filter(|base| !base.contains(['{', '<', '$']))
+    };
+    let base = base.and_then(|base| Some(base.as_str()?.to_owned())).or_else(in_page);
+    app.base_path = base.and_then(|base| pattern::base_path(&base));
+    app.dev_command = dev::command(reader).or_else(|| Some("npx ng serve".into()));
 }

@@ -39,6 +39,10 @@ pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
         let has_path = eval.items(&first).iter().any(|path| !eval.spellings(path).is_empty());
         match &*call.name {
             "listen" => port = port.or_else(|| eval.text(&first)?.parse().ok()),
+            "set" if eval.text(&first).as_deref() == Some("port") => {
+                port = port.or_else(|| eval.text(&call.arg(1))?.parse().ok())
+            }
+            "set" => {}
             "use" => {
                 let inner = call.args.iter().flat_map(|arg| eval.items(arg)).filter_map(|arg| router_of(reader, &arg));
                 for (inner, _) in inner.filter(|(inner, _)| *inner != Router::App) {

@@ -12,6 +12,8 @@ mod shared;
 mod solid_start;
 mod sveltekit;
 mod tanstack;
+#[cfg(test)]
+mod tests;
 mod vue_router;
 
 use rayon::prelude::*;

@@ -24,6 +24,13 @@ pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
     if reader.script("nuxt.config").is_none() && !reader.depends_on("nuxt") {
         return Vec::new();
     }
+    let holder = paths::parent(reader.folder());
+    let has_config = |extension: &&str| {
+        reader.project.find(&paths::join(paths::parent(holder), &format!("nuxt.config.{extension}"))).is_some()
+    };
+    if paths::name(holder) == "layers" && SCRIPTS.iter().any(has_config) {
+        return Vec::new();
+    }
     let (eval, settings) = (&reader.eval, reader.settings("nuxt.config"));
     let is_v2 = reader.major_version("nuxt") == Some(2) || reader.depends_on("nuxt-edge");
     let mut layers = vec![String::from(".")];

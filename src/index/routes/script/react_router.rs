@@ -4,10 +4,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::shared::component::{Component, View};
+use super::shared::page::{Exit, elements_outside_routes};
 use super::shared::table::{Dialect, Tables, make_relative};
 use super::shared::tree::Node;
 use super::shared::{Reader, dev};
-use crate::index::code::Expr;
 use crate::index::eval::{Element, MATCHED, Place, Value};
 use crate::index::model::{App, Route};
 use crate::index::pattern;
@@ -130,7 +130,7 @@ fn more<'p>(tables: &Tables<'_, 'p>, entry: &Value<'p>, node: &mut Node) {
             file.map_or(View { exists: true, name: path, ..View::default() }, |file| reader.view(&Value::File(file)));
     }
     let loader = ["loader", "onEnter"].iter().find_map(|key| reader.function_exit(&eval.field(entry, key)));
-    if let Some(super::shared::page::Exit::Redirect(to)) = loader {
+    if let Some(Exit::Redirect(to)) = loader {
         node.view.redirect = Some(to);
     }
     if node.paths.iter().any(String::is_empty) && node.view.redirect.is_some() {
@@ -320,16 +320,8 @@ impl Grafter<'_, '_> {
 
     /// The components that `owner` draws beside and around its routes.
     fn chrome(&self, owner: SymbolId) -> Vec<Component> {
-        let (mut tags, mut in_routes) = (Vec::new(), HashSet::new());
-        self.reader.project.symbol(owner).value.get().visit(&mut |expr| {
-            let Expr::Element(element) = expr else { return };
-            let Expr::Name(name) = &element.tag else { return };
-            if name.ends_with("Route") && !in_routes.contains(&std::ptr::from_ref(expr)) {
-                expr.visit(&mut |inner| in_routes.extend([std::ptr::from_ref(inner)]));
-            } else if !in_routes.contains(&std::ptr::from_ref(expr)) {
-                tags.push(name);
-            }
-        });
+        let elements = elements_outside_routes(self.reader.project.symbol(owner).value.get());
+        let tags = elements.into_iter().filter_map(|element| element.tag.root_name());
         let components =
             tags.into_iter().flat_map(|name| self.reader.view(&self.reader.eval.name(owner.file, name)).pages);
         components

@@ -88,14 +88,19 @@ impl<'p> Reader<'p> {
             Value::Function(closure) => {
                 let drawn = self.eval.call(value, &vec![Value::Unknown; closure.function.params.len()]);
                 // Without JSX, a component is a function that the handler calls.
-                if let (Value::Call(call), false) =
-                    (&drawn, matches!(self.eval.force(&drawn), Value::File(_) | Value::Element(_)))
-                    && let (Value::Symbol(symbol), false) =
-                        (&call.callee, call.args.iter().any(|arg| self.eval.truth(arg).is_some()))
-                {
-                    return found(Component::Symbol(*symbol), view);
-                }
-                inner(&drawn, view)
+                let called = match &drawn {
+                    Value::Call(call) if call.args.iter().all(|arg| self.eval.truth(arg).is_none()) => {
+                        match call.callee {
+                            Value::Symbol(symbol) => Some(Component::Symbol(symbol)),
+                            _ => None,
+                        }
+                    }
+                    _ => None,
+                };
+                let is_plain = !matches!(self.eval.force(&drawn), Value::File(_) | Value::Element(_));
+                called.filter(|_| is_plain).is_some_and(|called| found(called, view))
+                    || inner(&drawn, view)
+                    || called.is_some_and(|called| found(called, view))
                     || self
                         .loaded_by(closure.function, closure.scope.file)
                         .is_some_and(|file| inner(&Value::File(file), view))

@@ -21,7 +21,7 @@ fn script_name<'p>(reader: &Reader<'p>) -> Option<&'p str> {
 
 /// What the user would type to start the dev server.
 pub(crate) fn command(reader: &Reader<'_>) -> Option<String> {
-    let script = script_name(reader)?;
+    let Some(script) = script_name(reader) else { return reader.find("project.json").map(|_| "npx nx serve".into()) };
     let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")];
     let manifest = paths::join(reader.folder(), "package.json");
     let manager = paths::ancestors(&manifest).find_map(|folder| {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
-use crate::index::code::Use;
 use crate::index::paths;
 use crate::index::project::{FileId, Project};
 use crate::index::resolve::Package;
@@ -91,7 +90,8 @@ fn share_out(project: &Project, homes: &mut [Home<'_>], owners: &[usize], is_app
         for (home, mut pending) in homes.iter_mut().zip(own) {
             let mut reached = BTreeSet::new();
             while let Some(file) = pending.pop() {
-                pending.extend(imported(project, file).filter(|file| in_library(file) && reached.insert(*file)));
+                let imported = project.module(file).specifiers().filter_map(|from| project.import(file, from));
+                pending.extend(imported.filter(|file| in_library(file) && reached.insert(*file)));
             }
             home.marked.extend(reached.into_iter().filter(is_marked));
             lent.extend(home.marked.iter().map(|file| owners[file.index()]));
@@ -102,11 +102,4 @@ fn share_out(project: &Project, homes: &mut [Home<'_>], owners: &[usize], is_app
     for (_, (home, own)) in homes.iter_mut().zip(own).enumerate().filter(|(at, _)| !lent.contains(at)) {
         home.marked.splice(..0, own);
     }
-}
-
-fn imported(project: &Project, file: FileId) -> impl Iterator<Item = FileId> {
-    let module = project.module(file);
-    let uses = module.symbols.iter().flat_map(|symbol| &symbol.uses).chain(&module.uses);
-    let loads = uses.filter_map(|used| if let Use::Load(from) = used { Some(from) } else { None });
-    module.imports.iter().map(|import| &import.from).chain(loads).filter_map(move |from| project.import(file, from))
 }

@@ -73,8 +73,8 @@ impl<'p> Reader<'p> {
 
     /// Whether a file that declares routes imports a module whose name starts with one of `names`.
     pub fn imports(&self, names: &[&str]) -> bool {
-        let mut imports = self.home.marked.iter().flat_map(|file| &self.project.module(*file).imports);
-        imports.any(|import| names.iter().any(|name| import.from.starts_with(name)))
+        let mut specifiers = self.home.marked.iter().flat_map(|file| self.project.module(*file).specifiers());
+        specifiers.any(|specifier| names.iter().any(|name| specifier.starts_with(name)))
     }
 
     pub fn exports(&self, file: FileId, name: &str) -> bool {

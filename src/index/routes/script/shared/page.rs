@@ -1,12 +1,13 @@
 //! What a page's own code says of it: that it only redirects, only frames its children, or has a title.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::Reader;
 use super::component::{Component, is_redirect_tag};
-use crate::index::code::{DEFAULT, Entry, Expr, Function, Key, Stmt};
+use crate::index::code::{DEFAULT, Element, Entry, Expr, Function, Key, Stmt};
 use crate::index::eval::{Scope, Value};
 use crate::index::project::FileId;
 
@@ -204,17 +205,16 @@ impl<'p> Reader<'p> {
         if let Some(template) = self.angular_template(component) {
             return is_outlet(template);
         }
-        let Value::Function(closure) = self.eval.force(&self.value(component)) else { return false };
-        let (mut outlets, mut content) = (0, 0);
-        visit_function(closure.function, &mut |expr| match expr {
-            Expr::Element(element) if element.tag.last_name() == Some("Outlet") => outlets += 1,
-            Expr::Element(element) if element.tag.last_name().is_some_and(is_redirect_tag) => {}
-            Expr::Element(element) if element.children.iter().all(|child| matches!(child, Expr::Text(_))) => {
-                content += 1
-            }
-            _ => {}
-        });
-        outlets > 0 && content == 0
+        let Some(Component::Symbol(symbol)) = self.view(&self.value(component)).pages.first().copied() else {
+            return false;
+        };
+        let elements = elements_outside_routes(self.project.symbol(symbol).value.get());
+        let is_outlet = |element: &&Element| matches!(element.tag.last_name(), Some("Outlet" | "Switch" | "Routes"));
+        let is_content = |element: &&Element| {
+            let is_leaf = element.children.iter().all(|child| matches!(child, Expr::Text(_)));
+            is_leaf && !is_outlet(element) && !element.tag.last_name().is_some_and(is_redirect_tag)
+        };
+        elements.iter().any(is_outlet) && !elements.iter().any(is_content)
     }
 
     fn angular_template(&self, component: Component) -> Option<String> {
@@ -317,4 +317,18 @@ fn returns_nothing(body: &[Stmt]) -> bool {
         Stmt::If(_, then, otherwise) => returns_nothing(then) && returns_nothing(otherwise),
         _ => true,
     })
+}
+
+/// The JSX elements in `code`, but for `<Route>`s and what those draw.
+pub(crate) fn elements_outside_routes(code: &Expr) -> Vec<&Element> {
+    let (mut elements, mut in_routes) = (Vec::new(), HashSet::new());
+    code.visit(&mut |expr| match expr {
+        _ if in_routes.contains(&std::ptr::from_ref(expr)) => {}
+        Expr::Element(element) if element.tag.last_name().is_some_and(|name| name.ends_with("Route")) => {
+            expr.visit(&mut |inner| in_routes.extend([std::ptr::from_ref(inner)]));
+        }
+        Expr::Element(element) => elements.push(&**element),
+        _ => {}
+    });
+    elements
 }

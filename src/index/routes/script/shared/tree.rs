@@ -112,7 +112,7 @@ impl Reader<'_> {
                 index.label = index.label.take().or_else(|| node.label.clone());
             } else if node.children.is_empty() || node.view.redirect.is_some() {
                 routes.extend(self.routes_of(node, &path, parent, layouts));
-            } else if !self.only_frames(node) {
+            } else if !self.only_frames(node, stem) {
                 routes.extend(self.routes_of(node, stem, parent, layouts));
             }
         }
@@ -123,12 +123,13 @@ impl Reader<'_> {
         view.pages.iter().flat_map(move |page| [self.component_name(*page), stem(page)]).chain([view.name.as_str()])
     }
 
-    fn only_frames(&self, node: &Node) -> bool {
+    fn only_frames(&self, node: &Node, path: &str) -> bool {
         let is_frame_name = |name: &str| {
             has_word(name, &FRAMES) || ["app", "root", "main", "appcomponent"].contains(&&*name.to_lowercase())
         };
+        let stands_apart = |child: &Node| child.paths.iter().all(|path| path.starts_with('/'));
         node.is_frame
-            || node.paths.iter().all(String::is_empty)
+            || (node.paths.iter().all(String::is_empty) && (path == "/" || node.children.iter().all(stands_apart)))
             || self.names(&node.view).any(is_frame_name)
             || node.view.pages.iter().all(|page| self.is_bare_outlet(*page))
     }

@@ -1,0 +1,163 @@
+//! Indexing: cold, unchanged, in a second worktree, at ten times the size, and while watching.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::{Figure, Rig, Samples, Topic, repository};
+use crate::error::{Error, Result};
+
+pub(super) const TOPIC: Topic = Topic {
+    name: "index",
+    about: "a generated 4,000-file app: cold, unchanged, in a new worktree, and from a save to a hit",
+    run: |rig| Box::pin(run(rig)),
+};
+
+pub(super) const SCALE: Topic = Topic {
+    name: "index-scale",
+    about: "the cold index of 40,000 files against that of 4,000",
+    run: |rig| Box::pin(scale(rig)),
+};
+
+const FILES: usize = 4000;
+
+async fn run(rig: &Rig) -> Result<Vec<Figure>> {
+    let bytes = repository::write(rig, ".", rig.rounds(FILES))?;
+    for args in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "Start"]] {
+        git(&rig.workspace, args)?;
+    }
+    let (mut cold, mut sibling, mut unchanged, mut peak) =
+        (Samples::default(), Samples::default(), Samples::default(), 0.0_f64);
+    for round in 0..rig.rounds(3) {
+        forget(rig);
+        let (took, megabytes) = index(rig, &rig.workspace)?;
+        cold.push(took);
+        peak = peak.max(megabytes);
+        let worktree = rig.workspace.with_file_name(format!("worktree-{round}"));
+        git(&rig.workspace, &["worktree", "add", "-q", "--detach", &worktree.to_string_lossy()])?;
+        sibling.push(index(rig, &worktree)?.0);
+    }
+    for _ in 0..rig.rounds(20) {
+        let (printed, took) = rig.run(&["map", "invoice limit"]).await?;
+        printed["hits"].get(0).ok_or_else(|| Error::internal("`map` found nothing"))?;
+        unchanged.push(took);
+    }
+    let mut figures = vec![
+        Figure::new("size of the repository", bytes as f64 / 1e6, "MB"),
+        Figure::ms("cold index, median", cold.median()).at_most(3000.0),
+        Figure::new("cold index, peak memory", peak, "MB").at_most(300.0),
+        Figure::ms("`map` on the unchanged repository, whole process, median", unchanged.median()).at_most(150.0),
+        Figure::ms("first index of a new worktree, median", sibling.median()),
+        Figure::new("cold index against a new worktree's", cold.median() / sibling.median(), "times").at_least(5.0),
+    ];
+    figures.extend(saves(rig).await?);
+    figures.push(idle(rig).await?);
+    Ok(figures)
+}
+
+async fn saves(rig: &Rig) -> Result<[Figure; 2]> {
+    let client = rig.mcp(&[]).await?;
+    client.call("map", json!({"query": "invoice"})).await?;
+    let mut saves = Samples::default();
+    for round in 0..rig.rounds(20) {
+        let (path, id) = (repository::page_path(round), format!("just-saved-{round}"));
+        let text = std::fs::read_to_string(rig.workspace.join(&path)).map_err(Error::internal)?;
+        let started = Instant::now();
+        rig.write(&path, text.replace("<h1>", &format!("<h1 data-testid=\"{id}\">")))?;
+        let (reply, _) = client.call("map", json!({"query": id, "kind": "testid"})).await?;
+        saves.push(started.elapsed());
+        if !reply.contains(&path) {
+            return Err(Error::internal(format!("the call after a save did not find {id}: {reply}")));
+        }
+    }
+    client.close().await?;
+    Ok([
+        Figure::ms("save to searchable, median", saves.median()).at_most(100.0),
+        Figure::ms("save to searchable, 95th percentile", saves.percentile(95.0)),
+    ])
+}
+
+/// The processor time of a watcher with nothing to do, from the system's own table of processes.
+async fn idle(rig: &Rig) -> Result<Figure> {
+    use tokio::io::AsyncBufReadExt;
+    let mut watcher =
+        rig.command(&["index", "--watch", "--json"])?.stdout(Stdio::piped()).spawn().map_err(Error::internal)?;
+    let mut lines = watcher.stdout.take().map(|out| tokio::io::BufReader::new(out).lines());
+    if let Some(lines) = &mut lines {
+        lines.next_line().await.map_err(Error::internal)?;
+    }
+    let pid = watcher.id().unwrap_or_default();
+    let before = processor_ms(pid);
+    tokio::time::sleep(Duration::from_millis(rig.rounds(3000) as u64)).await;
+    let used = processor_ms(pid).zip(before).ok_or_else(|| Error::internal("the watcher ended by itself"))?;
+    Ok(Figure::ms("processor time of an idle watcher in 3 s", used.0 - used.1).at_most(10.0))
+}
+
+fn processor_ms(pid: u32) -> Option<f64> {
+    if let Ok(stat) = std::fs::read_to_string(format!("/proc/{pid}/stat")) {
+        // User and system time are the 14th and 15th fields, in hundredths of a second.
+        let ticks = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+        return ticks.map(|ticks| ticks.parse::<f64>().ok()).sum::<Option<f64>>().map(|ticks| ticks * 10.0);
+    }
+    let listed = std::process::Command::new("ps").args(["-o", "time=", "-p", &pid.to_string()]).output().ok()?;
+    let time = String::from_utf8(listed.stdout).ok()?;
+    time.trim().split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()? * 1000.0))
+}
+
+async fn scale(rig: &Rig) -> Result<Vec<Figure>> {
+    let mut times = Vec::new();
+    for (folder, files) in [("small", rig.rounds(FILES)), ("large", 10 * rig.rounds(FILES))] {
+        repository::write(rig, folder, files)?;
+        times.push(index(rig, &rig.workspace.join(folder))?);
+    }
+    let [small, large] = [0, 1].map(|at| times[at].0.as_secs_f64() * 1000.0);
+    Ok(vec![
+        Figure::ms("cold index", small),
+        Figure::ms("cold index of ten times the files", large),
+        Figure::new("its peak memory", times[1].1, "MB"),
+        Figure::new("time for ten times the files", large / small, "times").at_most(12.0),
+    ])
+}
+
+fn forget(rig: &Rig) {
+    for cache in ["worktrees", "repositories"] {
+        let _ = std::fs::remove_dir_all(rig.home.join(cache));
+    }
+}
+
+/// The time and the peak memory, in MB, of `portolan index` in `folder`. Embeddings have a topic of their own.
+fn index(rig: &Rig, folder: &Path) -> Result<(Duration, f64)> {
+    let mut command = rig.command(&["index"])?.into_std();
+    let started = Instant::now();
+    let child = command
+        .current_dir(folder)
+        .env("PORTOLAN_SEMANTIC", "false")
+        .stdout(Stdio::null())
+        .spawn()
+        .map_err(Error::internal)?;
+    let mut status = 0;
+    // SAFETY: `rusage` is plain integers, both pointers are valid for the call, and the child is ours to wait for.
+    let (waited, usage) = unsafe {
+        let mut usage = std::mem::zeroed::<libc::rusage>();
+        (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage), usage)
+    };
+    if waited < 0 || status != 0 {
+        return Err(Error::internal("`portolan index` failed"));
+    }
+    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+    Ok((started.elapsed(), usage.ru_maxrss as f64 * unit / 1e6))
+}
+
+fn git(folder: &Path, args: &[&str]) -> Result<()> {
+    let mut git = std::process::Command::new("git");
+    git.args(["-c", "user.name=bench", "-c", "user.email=bench@example.test", "-c", "gc.auto=0"]).args(args);
+    match git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(folder).output() {
+        Ok(output) if output.status.success() => Ok(()),
+        Ok(output) => Err(Error::internal(format!("git failed: {}", String::from_utf8_lossy(&output.stderr).trim()))),
+        Err(cause) => {
+            Err(Error::io("run", Path::new("git"), cause).with_hint("this topic makes a worktree; install git"))
+        }
+    }
+}
