@@ -15,6 +15,27 @@ pub fn npm(packages: &[&str]) -> PathBuf {
     })
 }
 
+/// Runs `script` in Node with real Playwright, and returns what it printed. It is the body of an async function
+/// that has `browser`, the system's Chromium, and `args`.
+pub fn playwright(script: &str, args: &[&str]) -> String {
+    let program = format!(
+        r#"(async (executablePath, ...args) => {{
+            const browser = await require("playwright-core").chromium.launch({{ executablePath }});
+            try {{ {script} }} finally {{ await browser.close(); }}
+        }})(...process.argv.slice(1))"#
+    );
+    let folder = npm(&["playwright-core@1.64.1"]);
+    run(Command::new("node").current_dir(folder).args(["-e", &program]).arg(chromium()).args(args))
+}
+
+/// The browser that other tools are given.
+pub fn chromium() -> PathBuf {
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect();
+    let names = ["chromium-headless-shell", "chrome-headless-shell", "chromium", "google-chrome"];
+    let mut programs = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    programs.find(|program| program.is_file()).expect("no Chromium is on PATH")
+}
+
 /// The `python` of an environment that holds `packages`, each `name==version`.
 pub fn python(packages: &[&str]) -> PathBuf {
     let folder = installed("python", packages, |folder| {
@@ -37,7 +58,8 @@ fn installed(kind: &str, packages: &[&str], install: impl FnOnce(&Path)) -> Path
     folder
 }
 
-fn run(command: &mut Command) {
+fn run(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|cause| panic!("{command:?}: {cause}"));
     assert!(output.status.success(), "{command:?}:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
 }
