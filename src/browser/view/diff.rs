@@ -104,7 +104,8 @@ fn differs(was: &Node, now: &Node) -> bool {
     let states = |node: &'_ Node| -> Vec<State> {
         node.states.iter().copied().filter(|state| *state != State::Covered).collect()
     };
-    let renamed = was.name != now.name && !(now.ticking && without_digits(&was.name).eq(without_digits(&now.name)));
+    let renamed = was.wording() != now.wording()
+        && !(now.ticking && without_digits(was.wording()).eq(without_digits(now.wording())));
     renamed
         || was.value != now.value
         || was.problem != now.problem

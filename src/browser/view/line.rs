@@ -47,14 +47,15 @@ impl Line {
         let cut = |text: &str| text.chars().count().saturating_sub(limit);
         let shown = if detail.close_up { node.options.len() } else { OPTIONS_SHOWN };
         let hints = [&node.hint, &node.test_id, &node.field_name, &node.href];
-        let hint = hints.into_iter().find(|hint| !hint.is_empty()).filter(|_| node.name.is_empty());
+        let hint =
+            hints.into_iter().find(|hint| !hint.is_empty()).filter(|hint| node.name.is_empty() && **hint != node.value);
         let telling = ["password", "file", "date", "time", "datetime-local", "month", "week", "color"]
             .contains(&&*node.input_type);
         Self {
             reference: None,
             role: node.role.clone(),
-            name: clip(&node.name, limit).into_owned(),
-            cut: node.cut + cut(&node.name) + cut(&node.value),
+            name: clip(node.wording(), limit).into_owned(),
+            cut: node.cut + cut(node.wording()) + cut(&node.value),
             hint: hint.map(|hint| clip(hint, 60).into_owned()).unwrap_or_default(),
             value: (!node.value.is_empty()).then(|| clip(&node.value, limit).into_owned()),
             states: node.states.clone(),

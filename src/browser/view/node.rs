@@ -90,6 +90,9 @@ pub(crate) struct Node {
     /// The same number in every view that shows the same thing, even after it was rendered anew.
     #[serde(skip)]
     pub serial: u64,
+    /// Its text with the texts that follow it on the same line of the page.
+    #[serde(skip)]
+    pub joined: Option<String>,
     /// It gets no line: it says nothing, or what another line says.
     #[serde(skip)]
     pub silent: bool,
@@ -102,6 +105,16 @@ fn index_or_none<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<usi
 impl Node {
     pub fn key(&self) -> Key {
         Key { document: self.document, element: self.element, part: self.part }
+    }
+
+    /// What its line says.
+    pub fn wording(&self) -> &str {
+        self.joined.as_deref().unwrap_or(&self.name)
+    }
+
+    /// A link's address without its query, where sites put the page to come back to.
+    pub fn destination(&self) -> &str {
+        self.href.split('?').next().unwrap_or_default()
     }
 
     pub fn is(&self, state: State) -> bool {

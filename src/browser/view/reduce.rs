@@ -183,6 +183,11 @@ fn wanted_nodes(view: &View, selection: &Selection) -> Vec<bool> {
             let whole = view.row_of(index).filter(|&row| view.below(row).len() <= 20).unwrap_or(index);
             let labelled = node.is_text() && view.nodes.get(index + 1).is_some_and(Node::is_field);
             wanted[whole..view.nodes[whole].end.max(index + 1 + usize::from(labelled))].fill(true);
+            // Joined text is on the line of the first of its parts.
+            let line = (0..=index).rev().find(|&at| !view.nodes[at].silent || !view.nodes[at].is_text());
+            line.filter(|&at| view.nodes[at].joined.is_some() || view.nodes[at].is_announcement())
+                .into_iter()
+                .for_each(|at| wanted[at] = true);
         }
     }
     wanted
@@ -226,11 +231,14 @@ pub(super) fn folds(view: &View, among: impl Iterator<Item = usize>) -> HashMap<
     folds
 }
 
+fn without_numbers(text: &str) -> String {
+    text.replace(|c: char| c.is_ascii_digit(), "")
+}
+
 /// What makes this node one of a kind that may fold, and whether it is a single line.
 fn row_kind(view: &View, index: usize) -> Option<(u64, bool)> {
     let node = &view.nodes[index];
     let inside = &view.nodes[index..node.end];
-    let without_numbers = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
     if !node.is_row() {
         let plain =
             (node.is_text() && !node.silent || node.role == "option") && !node.message && node.states.is_empty();
@@ -274,8 +282,12 @@ fn chrome_signature(view: &View, index: usize) -> Option<u64> {
             && inside.iter().any(|node| node.role == "link")
             && !inside.iter().any(Node::is_field)
     };
-    let signed =
-        |sum: u64, node: &Node| digest((sum, &node.role, &node.name, &node.value, &node.href, node.is(State::Checked)));
+    // A footer's numbers are its year, version and render time.
+    let footer = node.role == "contentinfo" || inside.iter().any(|inner| inner.role == "contentinfo");
+    let signed = |sum: u64, node: &Node| {
+        let name = if footer && node.is_text() { without_numbers(&node.name) } else { node.name.clone() };
+        digest((sum, &node.role, name, &node.value, node.destination(), node.is(State::Checked)))
+    };
     (inside.len() > 1 && (node.is_chrome() || only_links())).then(|| inside.iter().fold(digest(&node.name), signed))
 }
 

@@ -64,7 +64,7 @@ impl Likeness {
             role: node.role.clone(),
             name: short(&node.name),
             test_id: node.test_id.clone(),
-            href: node.href.clone(),
+            href: node.destination().into(),
             lead: short(view.lead(index).unwrap_or_default()),
             row: short(&row.map(|row| view.words_in(row, index)).unwrap_or_default()),
             section: short(view.section_of(index).unwrap_or_default()),

@@ -7,6 +7,7 @@ use crate::text::fold;
 
 /// A table row with more text than this lays out a page, and its parts keep their own lines.
 const ROW_TEXT: usize = 400;
+const JOINED_TEXT: usize = 80;
 /// How many nodes away a repeat of a name still counts as its label.
 const NEARBY: usize = 2;
 
@@ -42,6 +43,20 @@ impl View {
         for index in 0..self.nodes.len() {
             self.gather_text(index);
             self.nodes[index].silent |= self.says_nothing_new(index);
+        }
+        (1..self.nodes.len()).rev().for_each(|index| self.join_to_text_before(index));
+    }
+
+    /// Flex layouts break a sentence into an element for each few words.
+    fn join_to_text_before(&mut self, index: usize) {
+        let [before, node] = &mut self.nodes[index - 1..=index] else { return };
+        let place = |node: &Node| (node.parent, node.cell, node.message, node.hidden, node.behind);
+        let plain = |node: &Node| node.is_text() && !node.silent && !node.ticking && node.wording().len() < JOINED_TEXT;
+        let beside =
+            before.rect.zip(node.rect).is_some_and(|([left, top, ..], [x, y, ..])| x > left && (y - top).abs() < 6);
+        if plain(before) && plain(node) && beside && place(before) == place(node) {
+            before.joined = Some(format!("{} {}", before.name, node.wording()));
+            node.silent = true;
         }
     }
 

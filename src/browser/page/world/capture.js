@@ -270,13 +270,16 @@ function walkDocument(options) {
     const inside = count <= CLICKABLE_TEXTS ? nodes.slice(start + 1) : null;
     const rect = element.getBoundingClientRect();
     const small = rect.width > 0 && rect.height > 0 && rect.height < innerHeight / 2;
-    if (small && inside?.every((child) => child.role === "text" || child.role === "img") && /^(item|listitem|article)$/.test(node.role) && !place.message) {
+    // A "menu" that holds only words is the closed face of a drop-down.
+    const wordsOnly = inside?.every((child) => /^(text|img)$/.test(child.role) || (node.role === "menu" && child.role === "clickable"));
+    if (small && inside && wordsOnly && /^(item|listitem|article|menu)$/.test(node.role) && !place.message) {
       nodes.length = start;
       const control = add(element, "clickable", { ...place, parent: node.parent }, rect);
       control.name = nameOf(element, "") || inside.map((child) => child.name).join(" ");
       describeControl(element, element, control, options);
     } else if (place.pointer || element.hasAttribute("onclick") || element.getAttribute("draggable") === "true") {
-      node.clickable = true;
+      // A wrapper of nothing but controls is no control of its own.
+      node.clickable = !inside || inside.some((child) => child.role === "text" || child.role === "heading");
     }
   }
 

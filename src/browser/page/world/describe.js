@@ -35,7 +35,7 @@ export function describeControl(element, face, node, options) {
   node.href = (node.role === "link" && element.getAttribute("href")?.slice(0, 500)) || undefined;
   node.placeholder = element.getAttribute("placeholder") || undefined;
   node.fieldName = element.getAttribute("name") || undefined;
-  if (!node.name) node.hint = hintOf(element);
+  if (!node.name) node.hint = node.role === "combobox" && node.value ? node.value : hintOf(element);
   node.problem = problemOf(element, states.includes("invalid")) || undefined;
   if (node.problem && !states.includes("invalid")) states.push("invalid");
   if (node.inView && !node.behind && !node.hidden && !states.includes("disabled") && isCovered(element, face)) states.push("covered");

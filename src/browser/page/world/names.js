@@ -133,8 +133,10 @@ function contentOf(element, seen, evenHidden) {
  * @param {string} pseudo
  */
 function generated(element, pseudo) {
-  const { content } = getComputedStyle(element, pseudo);
-  const strings = content === "none" ? null : content.match(/^"((?:[^"\\]|\\.)*)"(?: \/ "((?:[^"\\]|\\.)*)")?$/);
+  const style = getComputedStyle(element, pseudo);
+  const { content } = style;
+  if (content === "none" || style.display === "none" || style.visibility !== "visible") return "";
+  const strings = content.match(/^"((?:[^"\\]|\\.)*)"(?: \/ "((?:[^"\\]|\\.)*)")?$/);
   return strings ? (strings[2] ?? strings[1]).replace(/\\a /g, " ").replace(/\\(.)/g, "$1") : "";
 }
 
