@@ -1,5 +1,6 @@
 //! The command line: parses, calls the driver, prints. One file a command, and no logic of its own.
 
+mod affected;
 mod bench;
 mod completions;
 mod doctor;
@@ -38,6 +39,8 @@ enum Command {
     Index(index::Index),
     /// Search the index, or list its routes
     Map(map::Map),
+    /// List the routes that a change touches
+    Affected(affected::Affected),
     /// Serve the tools over MCP
     Mcp(mcp::Mcp),
     #[command(flatten)]
@@ -61,6 +64,7 @@ impl Command {
         match self {
             Self::Index(command) => command.run(shell).await,
             Self::Map(command) => command.run(shell).await,
+            Self::Affected(command) => command.run(shell).await,
             Self::Install(command) => command.run(shell).await,
             Self::Page(command) => command.run(shell).await,
             Self::Host => crate::host::serve(&shell.driver, interrupted()).await.map(|()| Report::plain("")),

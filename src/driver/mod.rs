@@ -1,6 +1,7 @@
 //! The operations, one file each: the only place where index, browser and memory meet.
 //! Results are types. How they are worded, and which front door asked, is not known here.
 
+mod affected;
 mod call;
 mod caller;
 mod context;

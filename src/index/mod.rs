@@ -1,6 +1,7 @@
 //! Reads source, and answers which route shows what. Never touches a browser, and never runs the user's code.
 
 mod cache;
+mod changed;
 mod code;
 mod eval;
 mod facts;
@@ -29,6 +30,7 @@ mod yaml;
 
 use std::sync::LazyLock;
 
+pub(crate) use self::graph::affected::{Affected, AffectedRoute, Role};
 pub use self::model::App;
 pub(crate) use self::model::{Atlas, Note, NoteKind, Route, RouteKind, Source};
 pub(crate) use self::refresh::Progress;

@@ -158,7 +158,7 @@ fn language_of(locale: &str) -> &str {
     locale.split('-').next().unwrap_or(locale)
 }
 
-fn letters(key: &str) -> String {
+pub(super) fn letters(key: &str) -> String {
     key.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -191,7 +191,7 @@ fn fullest(project: &Project, files: &[(FileId, Place)]) -> Option<String> {
     counts.into_iter().max_by_key(|(_, count)| *count).map(|(locale, _)| locale.to_owned())
 }
 
-fn messages(project: &Project, file: FileId) -> Messages {
+pub(super) fn messages(project: &Project, file: FileId) -> Messages {
     let language = project.file(file).language;
     let text = project.read(file).unwrap_or_default();
     let parsed_now;

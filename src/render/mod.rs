@@ -1,5 +1,6 @@
 //! Typed results as the text that a model or a person reads, one file an operation. Does no I/O.
 
+pub(crate) mod affected;
 pub(crate) mod map;
 pub(crate) mod page;
 pub(crate) mod view;

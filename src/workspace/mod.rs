@@ -1,6 +1,7 @@
 //! Which worktree this is, which apps it holds, and which dev server is theirs.
 //! Knows neither the index nor the browser.
 
+pub(crate) mod changes;
 pub(crate) mod dev_server;
 mod worktree;
 

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use parking_lot::RwLock;
 use rayon::prelude::*;
 
 use super::tags::{Tags, spelling};
-use crate::index::code::{DEFAULT, Imported};
+use crate::index::code::{DEFAULT, Imported, Use};
 use crate::index::facts::ui::{self, Unit};
 use crate::index::model::Part;
 use crate::index::paths;
@@ -48,6 +49,8 @@ pub(super) struct Graph<'p> {
     /// Where each file's nodes start: the file as a whole, its symbols, then units that are no symbol.
     starts: Vec<NodeId>,
     tags: Tags,
+    /// The edges turned round.
+    users: OnceLock<Vec<Vec<NodeId>>>,
     /// A name that passes through a barrel is searched in every file that the barrel lists, so answers are kept.
     exports: RwLock<HashMap<(FileId, String), Option<Target<'p>>>>,
 }
@@ -75,10 +78,63 @@ impl<'p> Graph<'p> {
             }
         }
         starts.push(nodes.len());
-        let mut graph = Self { project, nodes, edges: Vec::new(), starts, tags, exports: RwLock::default() };
+        let mut graph = Self {
+            project,
+            nodes,
+            edges: Vec::new(),
+            starts,
+            tags,
+            users: OnceLock::new(),
+            exports: RwLock::default(),
+        };
         let files: Vec<_> = project.files().collect();
         graph.edges = files.par_iter().flat_map_iter(|file| graph.edges_of(*file)).collect();
         graph
+    }
+
+    /// The graph with edges for all that code depends on, and not only for what it may render.
+    pub fn with_all_code(project: &'p Project) -> Self {
+        let mut graph = Self::new(project);
+        let more = |node: NodeId| {
+            let file = graph.nodes[node].file;
+            let nodes = graph.nodes_of(file);
+            let mut used: Vec<_> = graph.code_uses(node).collect();
+            if node != nodes.start {
+                used.push(nodes.start);
+            } else {
+                let effects = project.module(file).imports.iter().filter(|import| import.what == Imported::Effects);
+                used.extend(
+                    effects
+                        .filter_map(|import| project.import(file, &import.from))
+                        .map(|file| graph.nodes_of(file).start),
+                );
+                if is_one_piece(project.file(file).language) {
+                    used.extend(nodes.flat_map(|symbol| graph.code_uses(symbol)));
+                }
+            }
+            used.into_iter().map(|to| Edge { to, panel: None, how: How::Mentions }).collect::<Vec<_>>()
+        };
+        let more: Vec<_> = (0..graph.nodes.len()).into_par_iter().map(more).collect();
+        graph.edges.iter_mut().zip(more).for_each(|(edges, more)| edges.extend(more));
+        graph
+    }
+
+    /// For each node, whether it is one of `nodes` or leads to one.
+    pub fn users_of(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<bool> {
+        let users = self.users.get_or_init(|| {
+            let mut users = vec![Vec::new(); self.nodes.len()];
+            for (from, edges) in self.edges.iter().enumerate() {
+                edges.iter().for_each(|edge| users[edge.to].push(from));
+            }
+            users
+        });
+        let (mut found, mut pending) = (vec![false; self.nodes.len()], nodes.collect::<Vec<_>>());
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut found[node], true) {
+                pending.extend(&users[node]);
+            }
+        }
+        found
     }
 
     pub fn nodes_of(&self, file: FileId) -> Range<NodeId> {
@@ -192,7 +248,11 @@ impl<'p> Graph<'p> {
             None => &module.uses[..],
             Some(index) => module.symbols.get(index).map_or(&[][..], |symbol| &symbol.uses),
         };
-        uses.iter().filter_map(move |used| self.project.used(file, used)).flat_map(|target| self.nodes_behind(target))
+        let target = move |used: &Use| match used {
+            Use::Name(name) => Some(self.lookup(file, name)?.0),
+            _ => self.project.used(file, used),
+        };
+        uses.iter().filter_map(target).flat_map(|target| self.nodes_behind(target))
     }
 
     fn resolve(&self, file: FileId, target: &'p ui::Target) -> Vec<NodeId> {

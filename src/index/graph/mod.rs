@@ -1,6 +1,7 @@
 //! The screen graph: which route and which tab shows which control. Joins the facts of all files into the
 //! [`Chart`] that is searched. Knows no framework, and does no I/O of its own.
 
+pub(super) mod affected;
 mod assemble;
 mod edges;
 mod labels;

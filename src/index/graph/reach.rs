@@ -21,6 +21,8 @@ pub(super) struct Walker<'g, 'p> {
     graph: &'g Graph<'p>,
     /// The pages and layouts of all routes.
     is_root: Vec<bool>,
+    /// The only nodes that are entered, if not all are.
+    within: Option<Vec<bool>>,
 }
 
 impl<'g, 'p> Walker<'g, 'p> {
@@ -34,7 +36,11 @@ impl<'g, 'p> Walker<'g, 'p> {
             let nodes = page.map_or(nodes, |file| graph.nodes_behind(crate::index::resolve::Target::File(file)));
             nodes.into_iter().for_each(|node| is_root[node] = true);
         }
-        Self { graph, is_root }
+        Self { graph, is_root, within: None }
+    }
+
+    pub fn within(self, within: Option<Vec<bool>>) -> Self {
+        Self { within, ..self }
     }
 
     /// Nearest first.
@@ -55,7 +61,10 @@ impl<'g, 'p> Walker<'g, 'p> {
             if std::mem::replace(&mut seen[visit.node], true) {
                 continue;
             }
-            for edge in self.graph.edges[visit.node].iter().filter(|edge| !seen[edge.to]) {
+            for edge in self.graph.edges[visit.node]
+                .iter()
+                .filter(|edge| !seen[edge.to] && self.within.as_ref().is_none_or(|within| within[edge.to]))
+            {
                 // Code that mentions a page without rendering it is a router, or a link to that page.
                 let is_alias = || !visit.in_layout && visit.distance == 0 && self.graph.only_passes_on(visit.node);
                 if edge.how == How::Mentions && self.is_root[edge.to] && !is_alias() {

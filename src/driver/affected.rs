@@ -1,0 +1,30 @@
+//! The routes that a change touches.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::{Driver, blocking};
+use crate::error::{Error, Result};
+use crate::index::Affected;
+
+impl Driver {
+    /// The change is what differs from the revision `since`, by default from `HEAD`, or else all of `files`.
+    /// Relative paths start at the workspace. Starts no browser.
+    pub(crate) async fn affected(&self, since: Option<String>, files: &[PathBuf]) -> Result<Affected> {
+        let root = self.config().workspace.clone();
+        let files = files.iter().map(|file| inside(&root, file)).collect::<Result<Vec<_>>>()?;
+        let index = self.index().await?;
+        blocking(move || index.affected(&root, since.as_deref(), &files)).await
+    }
+}
+
+/// `file` as the index names it. It need not exist any more.
+fn inside(root: &Path, file: &Path) -> Result<String> {
+    let whole = root.join(file);
+    let resolved =
+        whole.ancestors().find_map(|above| Some(above.canonicalize().ok()?.join(whole.strip_prefix(above).ok()?)));
+    let relative = resolved.as_deref().and_then(|path| path.strip_prefix(root).ok());
+    let relative = relative.filter(|path| path.components().all(|part| matches!(part, Component::Normal(_))));
+    relative
+        .map(|path| path.to_string_lossy().into_owned())
+        .ok_or_else(|| Error::invalid(format!("{} is outside the workspace {}", file.display(), root.display())))
+}

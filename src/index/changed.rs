@@ -1,0 +1,47 @@
+//! `affected` for a worktree: asks git what has changed, and the screen graph where that shows.
+
+use std::path::Path;
+
+use super::graph::affected::{self, Affected, Edits};
+use super::syntax::Language;
+use super::{Index, on_workers};
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::quote;
+use crate::workspace::changes::changes;
+
+impl Index {
+    /// The routes that a change touches, as of the last refresh. The change is what differs from `since`, by default
+    /// from `HEAD`. `files`, relative to `root`, narrow that down; without `since` they count as changed throughout.
+    pub(crate) fn affected(&self, root: &Path, since: Option<&str>, files: &[String]) -> Result<Affected> {
+        let (project, atlas) = (self.project()?, self.atlas());
+        let is_named = |path: &str| files.iter().any(|file| file == path || super::paths::below(file, path).is_some());
+        let from_git = || {
+            // `.env` files are indexed although git ignores them.
+            let sources = project.files().filter(|file| project.file(*file).language != Language::Settings);
+            let mut changed = changes(root, since, &sources.map(|file| project.path(file)).collect::<Vec<_>>())?;
+            changed.retain(|change| files.is_empty() || is_named(&change.path));
+            Ok::<Vec<_>, Error>(changed.into_iter().map(|change| (change.path, change.before)).collect())
+        };
+        let missing: Vec<_> = files.iter().filter(|file| !root.join(file).exists()).collect();
+        let edits = if files.is_empty() || since.is_some() {
+            Edits::Since(from_git()?)
+        } else if missing.is_empty() {
+            let indexed = project.files().map(|file| project.path(file)).filter(|path| is_named(path));
+            let others = files.iter().filter(|file| project.find(file).is_none() && root.join(file).is_file());
+            Edits::Whole(indexed.map(str::to_owned).chain(others.cloned()).collect())
+        } else {
+            // A deleted file is known from git alone. The others are then as if new, which is changed throughout.
+            let mut edits = from_git().unwrap_or_default();
+            edits.retain(|(path, _)| !root.join(path).exists());
+            edits.extend(files.iter().filter(|file| root.join(file).is_file()).map(|file| (file.clone(), None)));
+            Edits::Since(edits)
+        };
+        if let Edits::Since(edits) = &edits
+            && let Some(unknown) = missing.iter().find(|file| !edits.iter().any(|(path, _)| path.starts_with(**file)))
+        {
+            let error = Error::new(ErrorCode::InvalidArgument, format!("there is no file {}", quote(unknown)));
+            return Err(error.with_hint("give paths relative to the current folder or to the workspace"));
+        }
+        on_workers(|| affected::affected(&project, &atlas, &edits))
+    }
+}

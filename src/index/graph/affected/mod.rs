@@ -1,0 +1,235 @@
+//! From changed files, through the screen graph, to the routes that show the change. Knows nothing of git.
+
+mod report;
+mod seeds;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+use rayon::prelude::*;
+
+pub(crate) use report::{Affected, AffectedRoute, Role};
+
+use super::edges::{Graph, NodeId};
+use super::reach::{Visit, Walker};
+use super::shown;
+use crate::index::facts::catalogue::Place;
+use crate::index::facts::ui::ControlKind;
+use crate::index::model::{Atlas, Route};
+use crate::index::project::Project;
+use crate::index::syntax::Language;
+use crate::index::{paths, routes};
+use report::Touch;
+use seeds::Seed;
+
+/// What is asked about.
+pub(crate) enum Edits {
+    /// Each file with its earlier content, or none if it is new.
+    Since(Vec<(String, Option<Vec<u8>>)>),
+    /// All that is in these files.
+    Whole(Vec<String>),
+}
+
+/// The changed nodes of each file.
+type Seeds<'a> = Vec<(&'a str, Vec<Seed>)>;
+
+pub(in crate::index) fn affected(now: &Project, atlas: &Atlas, edits: &Edits) -> Affected {
+    let (changed, earlier): (Vec<&str>, _) = match edits {
+        Edits::Since(files) => (files.iter().map(|(path, _)| path.as_str()).collect(), Some(files)),
+        Edits::Whole(paths) => (paths.iter().map(String::as_str).collect(), None),
+    };
+    if changed.is_empty() {
+        return Affected::default();
+    }
+    let read_earlier = |files: &Vec<_>| {
+        let project = now.amended(files);
+        let atlas = routes::read(&project);
+        (project, atlas)
+    };
+    let (graph, before) = rayon::join(|| Graph::with_all_code(now), || earlier.map(read_earlier));
+    let seeds = seeds_of(&graph, &changed, before.as_ref().map(|(project, _)| project));
+    let mut touches = touches(&graph, atlas, &seeds);
+    let mut removed = Vec::new();
+    if let Some((before, old_atlas)) = &before {
+        touches.extend(losses(before, old_atlas, now, atlas, &changed));
+        touches.extend(redeclared(old_atlas, atlas, &changed));
+        let pages = pages(atlas);
+        let gone = old_atlas.routes.iter().filter(|route| route.is_page() && !pages.contains_key(&identity(route)));
+        removed.extend(gone.map(|route| report::named(route, own_files(route, &changed).map(str::to_owned).collect())));
+    }
+    let is_explained = |file: &str| {
+        touches.iter().any(|touch| touch.file == file)
+            || removed.iter().any(|route| route.because.iter().any(|cause| cause == file))
+    };
+    let unexplained: Seeds<'_> = seeds.into_iter().filter(|(file, _)| !is_explained(file)).collect();
+    touches.extend(global(&graph, atlas, &unexplained));
+    report::sum_up(atlas, touches, removed, &changed)
+}
+
+fn identity(route: &Route) -> (&str, &str) {
+    (&route.app, &route.pattern)
+}
+
+fn pages(atlas: &Atlas) -> HashMap<(&str, &str), usize> {
+    atlas
+        .routes
+        .iter()
+        .enumerate()
+        .filter(|(_, route)| route.is_page())
+        .map(|(at, route)| (identity(route), at))
+        .collect()
+}
+
+/// Those of `changed` that declare `route` or are its page.
+fn own_files<'a>(route: &Route, changed: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let own = || {
+        route
+            .declared
+            .iter()
+            .chain([&route.source])
+            .map(|source| &source.file)
+            .chain(route.renders.iter().map(|part| &part.file))
+    };
+    changed.iter().copied().filter(move |file| own().any(|own| own == file))
+}
+
+fn seeds_of<'a>(graph: &Graph<'_>, changed: &[&'a str], before: Option<&Project>) -> Seeds<'a> {
+    let (now, shown) = (graph.project, OnceCell::new());
+    let of_file = |path: &'a str| {
+        let file = now.find(path);
+        let code = match (file, before) {
+            (Some(file), Some(before)) => seeds::in_code(graph, file, before),
+            (Some(file), None) => seeds::all_of(graph, file),
+            (None, _) => Vec::new(),
+        };
+        let Some(place) = Language::of(path).and_then(|language| Place::of(path, language)) else {
+            return (path, code);
+        };
+        let without_it = before.is_none().then(|| now.amended(&[(path.to_owned(), None)]));
+        let shown = shown.get_or_init(|| shown::all(graph));
+        (
+            path,
+            before
+                .or(without_it.as_ref())
+                .map_or(code, |before| seeds::in_catalogue(graph, shown, path, &place, before)),
+        )
+    };
+    changed.iter().copied().map(of_file).collect()
+}
+
+fn touches<'a>(graph: &Graph<'_>, atlas: &Atlas, seeds: &Seeds<'a>) -> Vec<Touch<'a>> {
+    let all = || seeds.iter().flat_map(|(file, seeds)| seeds.iter().map(move |seed| (*file, seed)));
+    let has_input = |node: NodeId, names: &[String]| {
+        let mut controls = graph.nodes[node].unit.iter().flat_map(|unit| &unit.controls);
+        let is_named = |name: &str| names.iter().any(|field| field == name || field.rsplit('.').next() == Some(name));
+        controls.any(|control| {
+            control.kind == ControlKind::Field
+                && control.name.as_ref().and_then(|name| name.as_plain()).is_some_and(is_named)
+        })
+    };
+    // Only the way to a changed node is walked, unless inputs must be looked for beside it.
+    let needs_all = all().any(|(_, seed)| !seed.fields.is_empty());
+    let on_the_way = (!needs_all).then(|| graph.users_of(all().map(|(_, seed)| seed.node)));
+    let walker = Walker::new(graph, atlas).within(on_the_way);
+    let reached: Vec<Vec<Visit>> = atlas.routes.par_iter().map(|route| walker.walk(route)).collect();
+    let mut sightings: HashMap<NodeId, Vec<(usize, Visit)>> = all().map(|(_, seed)| (seed.node, Vec::new())).collect();
+    for (route, visit) in
+        reached.iter().enumerate().flat_map(|(route, visits)| visits.iter().map(move |visit| (route, visit)))
+    {
+        sightings.entry(visit.node).and_modify(|seen| seen.push((route, *visit)));
+    }
+    let mut touches = Vec::new();
+    for (file, seed) in all() {
+        let seen = &sightings[&seed.node];
+        let with_input: Vec<_> = seen
+            .iter()
+            .filter(|(route, _)| {
+                !seed.fields.is_empty() && reached[*route].iter().any(|visit| has_input(visit.node, &seed.fields))
+            })
+            .copied()
+            .collect();
+        // Where no page has an input of that name, the form is made from the schema.
+        for (route, visit) in if with_input.is_empty() { seen } else { &with_input } {
+            let role = if visit.in_layout { Role::Layout } else { Role::Page };
+            touches.push(Touch { role, distance: visit.distance, route: *route, file });
+        }
+    }
+    touches
+}
+
+/// The routes that used what was deleted. Today's graph no longer leads there.
+fn losses<'a>(
+    before: &Project,
+    old_atlas: &Atlas,
+    now: &Project,
+    atlas: &Atlas,
+    changed: &[&'a str],
+) -> Vec<Touch<'a>> {
+    let is_lossy = |path: &&str| before.find(path).is_some_and(|file| seeds::has_lost(before, file, now));
+    let lossy: Vec<&str> = changed.iter().copied().filter(is_lossy).collect();
+    if lossy.is_empty() {
+        return Vec::new();
+    }
+    let (graph, pages) = (Graph::with_all_code(before), pages(atlas));
+    let touches = touches(&graph, old_atlas, &seeds_of(&graph, &lossy, Some(now))).into_iter();
+    touches
+        .filter_map(|touch| Some(Touch { route: *pages.get(&identity(&old_atlas.routes[touch.route]))?, ..touch }))
+        .collect()
+}
+
+/// The routes that are new, or that a table now gives another page or layout.
+fn redeclared<'a>(old_atlas: &Atlas, atlas: &Atlas, changed: &[&'a str]) -> Vec<Touch<'a>> {
+    let earlier = pages(old_atlas);
+    let differs = |route: &Route| {
+        let old = earlier.get(&identity(route)).map(|at| &old_atlas.routes[*at]);
+        old.is_none_or(|old| (&old.renders, &old.layouts, &old.label) != (&route.renders, &route.layouts, &route.label))
+    };
+    let routes = atlas.routes.iter().enumerate().filter(|(_, route)| route.is_page() && differs(route));
+    routes
+        .flat_map(|(route, new)| {
+            own_files(new, changed).map(move |file| Touch { role: Role::Page, distance: 0, route, file })
+        })
+        .collect()
+}
+
+/// Files that no route leads to and that all of an app's pages depend on: what its entry point loads beside the
+/// router, its style sheets, and its build settings.
+fn global<'a>(graph: &Graph<'_>, atlas: &Atlas, unexplained: &Seeds<'a>) -> Vec<Touch<'a>> {
+    const SETTINGS: &str = "index.html app.html package.json middleware. proxy. hooks. _document. vite.config. next.config. \
+        nuxt.config. svelte.config. astro.config. tailwind.config. postcss.config. webpack.config.";
+    let project = graph.project;
+    let mut touches = Vec::new();
+    for app in atlas.apps.iter().filter(|_| !unexplained.is_empty()) {
+        let routes = || atlas.routes.iter().enumerate().filter(|(_, route)| route.is_page() && route.app == app.root);
+        let pages = routes().flat_map(|(_, route)| &route.renders).flat_map(|part| graph.nodes_in(part));
+        let above_pages = graph.users_of(pages);
+        // An entry point leads to pages, and nothing leads to it.
+        let used: HashSet<_> = (0..graph.nodes.len())
+            .flat_map(|from| {
+                graph.edges[from].iter().filter(move |edge| graph.nodes[edge.to].file != graph.nodes[from].file)
+            })
+            .map(|edge| graph.nodes[edge.to].file)
+            .collect();
+        let is_entry = |node: NodeId| {
+            let file = graph.nodes[node].file;
+            above_pages[node]
+                && node == graph.nodes_of(file).start
+                && !used.contains(&file)
+                && project.file(file).language.has_script()
+        };
+        for (file, seeds) in unexplained.iter().filter(|(file, _)| !file.contains(".gen.")) {
+            let users = graph.users_of(seeds.iter().map(|seed| seed.node));
+            let is_loaded = (0..users.len()).any(|node| users[node] && is_entry(node));
+            let is_setting = SETTINGS.split_whitespace().any(|name| paths::name(file).starts_with(name));
+            let is_style = Language::of(file) == Some(Language::Style) && !file.contains(".module.");
+            let is_own = atlas.apps.iter().rfind(|app| paths::below(app.folder(), file).is_some()) == Some(app);
+            let is_near_root = paths::below(app.folder(), file).is_some_and(|rest| rest.matches('/').count() <= 1);
+            if is_loaded || is_own && (is_style || is_setting && is_near_root) {
+                touches.extend(routes().map(|(route, _)| Touch { role: Role::Global, distance: 0, route, file }));
+            }
+        }
+    }
+    touches
+}
