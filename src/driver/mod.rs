@@ -13,6 +13,7 @@ mod open;
 mod page;
 mod sessions;
 mod snapshot;
+mod watchers;
 
 use std::collections::HashMap;
 use std::fmt;

@@ -34,6 +34,11 @@ impl Mark {
         let document = state.main_frame().map(|frame| frame.document);
         Self { began: Instant::now(), requests: state.requests.count(), url: state.url().to_owned(), document }
     }
+
+    /// For a tab that a page has just opened: all that it has done counts.
+    pub fn birth(tab: &Tab) -> Self {
+        Self { requests: 0, document: None, ..Self::now(tab) }
+    }
 }
 
 /// How an action ended.

@@ -11,6 +11,7 @@ pub(crate) struct TargetInfo {
     #[serde(rename = "type")]
     pub kind: String,
     pub opener_id: Option<String>,
+    pub browser_context_id: Option<String>,
     pub parent_frame_id: Option<String>,
 }
 
