@@ -5,6 +5,7 @@ mod figure;
 mod index;
 mod repository;
 mod rig;
+mod shell;
 pub(crate) mod site;
 mod startup;
 
@@ -19,7 +20,7 @@ use crate::config::Config;
 use crate::error::Result;
 
 /// In the order that they run.
-pub(crate) static TOPICS: &[Topic] = &[startup::TOPIC, index::TOPIC, index::SCALE];
+pub(crate) static TOPICS: &[Topic] = &[startup::TOPIC, index::TOPIC, index::SCALE, shell::TOPIC];
 
 /// Figures that are measured together.
 pub(crate) struct Topic {

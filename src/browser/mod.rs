@@ -5,6 +5,7 @@ pub(crate) mod cdp;
 mod instance;
 pub(crate) mod net;
 mod page;
+pub(crate) mod remote;
 pub(crate) mod settle;
 pub(crate) mod tab;
 pub(crate) mod view;

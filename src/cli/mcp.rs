@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::{Report, Shell, interrupted, output};
 use crate::error::Result;
+use crate::guard::Token;
 use crate::host;
-use crate::mcp::http::{Http, new_token};
+use crate::mcp::http::Http;
 use crate::mcp::{Server, Toolset};
 
 #[derive(Args)]
@@ -33,13 +34,13 @@ impl Mcp {
         match &self.http {
             Some(address) => {
                 let (http, given) = (Http::bind(address).await?, driver.config().http_token.clone());
-                let token = given.clone().map_or_else(new_token, Ok)?;
-                let shown = if given.is_some() { "<http_token>" } else { &token };
+                let token = given.clone().map_or_else(Token::random, |given| Ok(given.into()))?;
+                let shown = if given.is_some() { "<http_token>".into() } else { token.to_string() };
                 let text = format!("serving MCP at {}\nsend the header: Authorization: Bearer {shown}", http.url());
                 output::say(&text);
-                Report::new("", json!({"url": http.url(), "token": given.is_none().then_some(&token)}))?
+                Report::new("", json!({"url": http.url(), "token": given.is_none().then_some(shown)}))?
                     .print(shell.json);
-                http.serve(driver, self.tools, &token).await
+                http.serve(driver, self.tools, token).await
             }
             // Chrome asks its user about each connection, so all servers of a worktree share the host's.
             None if driver.config().cdp.is_some() => host::relay(&driver.context, self.tools).await,

@@ -3,6 +3,7 @@
 mod affected;
 mod bench;
 mod completions;
+mod demo;
 mod doctor;
 mod flags;
 mod index;
@@ -50,6 +51,8 @@ enum Command {
     Install(install::Install),
     /// Check the workspace, the index, the dev server and the browser, and say how to mend them
     Doctor,
+    /// See it work on a small bundled app
+    Demo,
     /// Measure Portolan on its bundled fixtures
     Bench(bench::Bench),
     /// Print a completion script for a shell
@@ -70,6 +73,7 @@ impl Command {
             Self::Host => crate::host::serve(&shell.driver, interrupted()).await.map(|()| Report::plain("")),
             Self::Mcp(command) => command.run(shell).await,
             Self::Doctor => doctor::run(shell).await,
+            Self::Demo => demo::run(shell).await,
             Self::Bench(command) => command.run(shell).await,
             Self::Completions(command) => Ok(command.run()),
         }

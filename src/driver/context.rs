@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::handoff::Handoffs;
 use super::sessions::Sessions;
 use crate::config::Config;
 use crate::error::Result;
@@ -18,6 +19,7 @@ pub(crate) struct Context {
     pub worktree: Worktree,
     pub guards: Guards,
     pub sessions: Sessions,
+    pub handoffs: Handoffs,
     index: OnceLock<Arc<Index>>,
     told: Mutex<HashSet<String>>,
 }
@@ -28,6 +30,7 @@ impl Context {
             worktree: Worktree::around(&config.workspace)?,
             guards: Guards::new(&config)?,
             sessions: Sessions::default(),
+            handoffs: Handoffs::default(),
             index: OnceLock::new(),
             told: Mutex::default(),
             config,

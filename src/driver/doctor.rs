@@ -1,10 +1,14 @@
 //! Looks at what Portolan needs, one thing at a time, and says how to mend what is missing.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use serde::Serialize;
 
 use super::Driver;
+use crate::browser::Browser;
+use crate::browser::cdp::find_browser;
 use crate::error::{Error, Result};
 use crate::store;
 use crate::text::count;
@@ -58,7 +62,27 @@ impl Driver {
         checks.push(self.check_index().await.unwrap_or_else(|error| Check::failed("index", &error)));
         checks.extend(self.check_dev_servers().await);
         checks.push(self.check_profile().unwrap_or_else(|error| Check::failed("profile", &error)));
+        checks.push(self.check_browser().await.unwrap_or_else(|error| Check::failed("browser", &error)));
         checks
+    }
+
+    /// The program that would be launched.
+    pub(crate) fn browser_program(&self) -> Result<PathBuf> {
+        find_browser(self.config())
+    }
+
+    async fn check_browser(&self) -> Result<Check> {
+        if let Some(endpoint) = &self.config().cdp {
+            return Ok(Check::ok("browser", format!("at {endpoint}; not tried, since attaching may ask its user")));
+        }
+        let (program, started) = (self.browser_program()?, Instant::now());
+        let profile = tempfile::tempdir().map_err(|cause| Error::io("write in", &std::env::temp_dir(), cause))?;
+        let browser = Browser::launch(self.config(), profile.path(), Vec::new()).await?;
+        let (ready_ms, version) =
+            (started.elapsed().as_millis(), browser.session().call(GetVersionParams::default()).await);
+        browser.close().await;
+        Ok(Check::ok("browser", format!("{} at {}, ready in {ready_ms} ms", version?.product, program.display()))
+            .at(program))
     }
 
     fn check_workspace(&self) -> Check {

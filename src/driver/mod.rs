@@ -6,6 +6,7 @@ mod call;
 mod caller;
 mod context;
 pub(crate) mod doctor;
+mod handoff;
 pub(crate) mod install;
 pub(crate) mod link;
 mod map;

@@ -4,12 +4,14 @@ mod mask;
 mod origin;
 mod paths;
 mod secrets;
+mod token;
 mod urls;
 
 pub(crate) use self::mask::masker;
 pub(crate) use self::origin::is_loopback;
 pub(crate) use self::paths::PathGate;
 pub(crate) use self::secrets::Secrets;
+pub(crate) use self::token::Token;
 pub(crate) use self::urls::UrlGate;
 use crate::config::Config;
 use crate::error::Result;

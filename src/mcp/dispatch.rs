@@ -30,6 +30,7 @@ pub(super) async fn dispatch(driver: &Driver, tool: &Tool, arguments: Map<String
         let session = args.take::<String>("session")?.filter(|key| !key.is_empty());
         let workspace = args.take::<PathBuf>("workspace")?.filter(|folder| !folder.as_os_str().is_empty());
         driver = driver.for_call(call.clone(), session.as_deref(), workspace.as_deref())?;
+        driver.note_hand_back();
         (tool.run)(driver.clone(), args).await
     };
     let result = tokio::select! {
@@ -41,12 +42,22 @@ pub(super) async fn dispatch(driver: &Driver, tool: &Tool, arguments: Map<String
     let text = masker().mask(lines.join("\n").trim_matches('\n')).into_owned();
     let time = format!("\n({} ms)", started.elapsed().as_millis());
     reply.text = fit(text, driver.config().max_reply_bytes - time.len(), |whole| save(&driver, whole)) + &time;
+    driver.trace_call(tool.name, reply.ok, &reply.text);
     if let Some(path) = &driver.config().trace_file
         && let Err(error) = trace(path, &driver, tool, &reply, started.elapsed())
     {
         tracing::warn!("{error}");
     }
     reply
+}
+
+/// Calls one of our own tools in this process.
+pub(crate) async fn call(driver: &Driver, tool: &str, arguments: Value) -> Reply {
+    let arguments = arguments.as_object().cloned().unwrap_or_default();
+    match super::tools::named(tool) {
+        Ok(tool) => dispatch(driver, tool, arguments, Call::new(CALL_LIMIT, Default::default())).await,
+        Err(error) => error.into(),
+    }
 }
 
 async fn overdue(call: &Call) -> Error {

@@ -18,6 +18,7 @@ use super::guest::Sessionless;
 use super::{Server, Toolset};
 use crate::driver::Driver;
 use crate::error::{Error, ErrorCode, Result};
+use crate::guard::Token;
 use crate::text::quote;
 
 /// An agent may think, or wait for its user, far longer than the library's five minutes.
@@ -51,7 +52,7 @@ impl Http {
     }
 
     /// Serves until it is dropped. Each client gets a tab of its own.
-    pub async fn serve(self, driver: Driver, toolset: Toolset, token: &str) -> Result<()> {
+    pub async fn serve(self, driver: Driver, toolset: Toolset, token: Token) -> Result<()> {
         let hosts = ["localhost".to_owned(), "127.0.0.1".to_owned(), "::1".to_owned(), self.address.ip().to_string()];
         // No page is served here, so a request with an `Origin` comes from some other site.
         let config = StreamableHttpServerConfig::default().with_allowed_hosts(hosts).enforce_origin_validation();
@@ -61,13 +62,11 @@ impl Http {
         let server = move || Ok(Server::for_guest(&driver, toolset).with_sessionless(Arc::clone(&sessionless)));
         let service = StreamableHttpService::new(server, Arc::new(sessions), config);
 
-        // Hashes compare in constant time.
-        let expected = blake3::hash(token.as_bytes());
         let handle = async move |request: Request| {
             let offered = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-            let token =
+            let offered =
                 offered.and_then(|value| value.split_once(' ')).filter(|(how, _)| how.eq_ignore_ascii_case("bearer"));
-            if token.is_some_and(|(_, token)| blake3::hash(token.trim().as_bytes()) == expected) {
+            if offered.is_some_and(|(_, offered)| token.is(offered.trim())) {
                 return service.handle(request).await.into_response();
             }
             let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
@@ -76,11 +75,4 @@ impl Http {
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         axum::serve(listener, Router::new().route("/mcp", any(handle))).await.map_err(Error::internal)
     }
-}
-
-/// 256 random bits.
-pub(crate) fn new_token() -> Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(Error::internal)?;
-    Ok(blake3::Hash::from(bytes).to_hex().to_string())
 }

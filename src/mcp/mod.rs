@@ -3,10 +3,12 @@
 mod dispatch;
 mod guest;
 pub(crate) mod http;
+mod playwright;
 mod reply;
 mod server;
 mod tool;
 mod tools;
 
+pub(crate) use self::dispatch::call;
 pub(crate) use self::reply::Reply;
 pub(crate) use self::server::{Server, Toolset};

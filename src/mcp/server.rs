@@ -15,6 +15,7 @@ use tokio::sync::{Mutex, mpsc};
 
 use super::dispatch::{CALL_LIMIT, dispatch};
 use super::guest::{Guest, Sessionless};
+use super::playwright;
 use super::tool::Tool;
 use super::tools::TOOLS;
 use crate::driver::{Call, Driver};
@@ -41,12 +42,15 @@ pub(crate) enum Toolset {
     /// Portolan's own
     #[default]
     Portolan,
+    /// Those of Playwright MCP, under its names
+    Playwright,
 }
 
 /// Serves one client.
 pub(crate) struct Server {
     driver: Driver,
     tools: &'static [Tool],
+    instructions: &'static str,
     /// Whether the driver has the client's present roots.
     roots_known: Mutex<bool>,
     /// Whether the client is a shell command, which is sent the whole [`Reply`](super::Reply).
@@ -59,10 +63,19 @@ pub(crate) struct Server {
 impl Server {
     pub fn new(mut driver: Driver, toolset: Toolset) -> Self {
         driver.watches = true;
-        let tools = match toolset {
-            Toolset::Portolan => TOOLS,
+        let (tools, instructions) = match toolset {
+            Toolset::Portolan => (TOOLS, INSTRUCTIONS),
+            Toolset::Playwright => (playwright::TOOLS, playwright::INSTRUCTIONS),
         };
-        Self { driver, tools, roots_known: Mutex::default(), for_shell: false, _guest: None, sessionless: None }
+        Self {
+            driver,
+            tools,
+            instructions,
+            roots_known: Mutex::default(),
+            for_shell: false,
+            _guest: None,
+            sessionless: None,
+        }
     }
 
     pub fn for_shell(driver: Driver) -> Self {
@@ -123,7 +136,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("portolan", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(self.instructions)
     }
 
     async fn list_tools(

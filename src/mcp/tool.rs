@@ -50,9 +50,12 @@ pub(super) struct Param {
 pub(super) enum Shape {
     Text,
     Integer,
+    Number,
     Boolean,
     /// With any keys.
     Object,
+    /// An object with these keys.
+    Record(&'static [Param]),
     Choice(&'static [&'static str]),
     List(&'static Shape),
 }
@@ -81,6 +84,8 @@ impl Shape {
         match self {
             Self::Text => json!({"type": "string"}),
             Self::Integer => json!({"type": "integer"}),
+            Self::Number => json!({"type": "number"}),
+            Self::Record(params) => object_schema(params).into(),
             Self::Boolean => json!({"type": "boolean"}),
             Self::Object => json!({"type": "object"}),
             Self::Choice(choices) => json!({"type": "string", "enum": choices}),
@@ -89,26 +94,30 @@ impl Shape {
     }
 }
 
+fn object_schema(params: &[Param]) -> Map<String, Value> {
+    let advertised = || params.iter().filter(|param| param.advertised);
+    let property = |param: &Param| {
+        let mut schema = param.shape.schema();
+        if !param.description.is_empty() {
+            schema["description"] = param.description.into();
+        }
+        (param.name.to_owned(), schema)
+    };
+    let mut schema = Map::new();
+    schema.insert("type".into(), "object".into());
+    schema.insert("properties".into(), advertised().map(property).collect());
+    let required: Vec<_> = advertised().filter(|param| param.required).map(|param| param.name).collect();
+    if !required.is_empty() {
+        schema.insert("required".into(), required.into());
+    }
+    schema
+}
+
 impl Tool {
     /// The entry in `tools/list`. Hints that equal the protocol's defaults are left out.
     pub fn describe(&self) -> rmcp::model::Tool {
-        let advertised = || self.params.iter().filter(|param| param.advertised);
-        let property = |param: &Param| {
-            let mut schema = param.shape.schema();
-            if !param.description.is_empty() {
-                schema["description"] = param.description.into();
-            }
-            (param.name.to_owned(), schema)
-        };
-        let mut schema = Map::new();
-        schema.insert("type".into(), "object".into());
-        schema.insert("properties".into(), advertised().map(property).collect());
-        let required: Vec<_> = advertised().filter(|param| param.required).map(|param| param.name).collect();
-        if !required.is_empty() {
-            schema.insert("required".into(), required.into());
-        }
         let hints = rmcp::model::ToolAnnotations::new();
-        rmcp::model::Tool::new(self.name, self.description, schema).annotate(match self.effect {
+        rmcp::model::Tool::new(self.name, self.description, object_schema(self.params)).annotate(match self.effect {
             Effect::ReadsSource => hints.read_only(true).open_world(false),
             Effect::Reads => hints.read_only(true),
             Effect::Navigates => hints.destructive(false),
@@ -128,12 +137,15 @@ impl Tool {
                         args.insert((*name).into(), lenient::unwrap_json(value));
                     }
                 }
-                Some(Param { shape: Shape::Integer | Shape::Boolean | Shape::Choice(_), .. }) if value == "" => {}
+                Some(Param { shape: Shape::Integer | Shape::Number | Shape::Boolean | Shape::Choice(_), .. })
+                    if value == "" => {}
                 Some(param) => drop(args.insert(param.name.into(), value)),
                 None => self.pass_over(&name, call)?,
             }
         }
-        match self.params.iter().find(|param| param.required && !args.contains_key(param.name)) {
+        // Playwright's earlier name for `target` still stands in for it.
+        let is_given = |name| args.contains_key(name) || name == "target" && args.contains_key("ref");
+        match self.params.iter().find(|param| param.required && !is_given(param.name)) {
             Some(missing) => Err(Error::invalid(format!("`{}` is missing", missing.name)).with_hint(self.usage())),
             None => Ok(Args(args)),
         }

@@ -11,5 +11,6 @@ mod index;
 mod install;
 mod map;
 mod mcp;
+mod spine;
 mod tidy;
 mod watch;

@@ -25,6 +25,7 @@ pub(crate) use self::state::{Dialog, Ending, Glimpse, State};
 use super::Watcher;
 use super::cdp::{Event, Session};
 use super::page::{BINDING, PROBE, WORLD, WORLD_NAME};
+use super::remote::Screencast;
 use super::view::Eye;
 use crate::config::{Config, Viewport};
 use crate::error::{Error, ErrorCode, Result};
@@ -71,6 +72,7 @@ pub(crate) struct Tab {
     changes: watch::Sender<()>,
     /// What the caller has been shown.
     pub(super) eye: Mutex<Eye>,
+    pub(super) screencast: Screencast,
 }
 
 impl Tab {
@@ -83,6 +85,7 @@ impl Tab {
             settings,
             changes: watch::Sender::new(()),
             eye: Mutex::default(),
+            screencast: Screencast::default(),
         });
         let Viewport { width, height } = tab.settings.viewport;
         session.send(SetDeviceMetricsOverrideParams::new(width, height, 1.0, false));
@@ -141,6 +144,7 @@ impl Tab {
                 self.instrument(&child, &target_info);
             }
         }
+        self.screencast.hear(session, event);
         let matters = self.state().apply(session, event);
         self.settings.watchers.iter().for_each(|watcher| watcher.event(Some(self), session, event));
         if matters {
@@ -161,6 +165,11 @@ impl Tab {
     /// The target's id, which is also that of its main frame.
     pub fn id(&self) -> &str {
         &self.target.target_id
+    }
+
+    /// The id of the tab that opened this one, if it is a popup.
+    pub fn opener_id(&self) -> Option<&str> {
+        self.target.opener_id.as_deref()
     }
 
     pub fn session(&self) -> &Session {

@@ -5,6 +5,12 @@ mod open;
 mod snapshot;
 
 use super::tool::Tool;
+use crate::error::{Error, Result};
 
 /// In the order of `tools/list`.
 pub(super) static TOOLS: &[Tool] = &[open::TOOL, snapshot::TOOL, map::TOOL];
+
+/// For a front door that is built on these tools.
+pub(super) fn named(name: &str) -> Result<&'static Tool> {
+    TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| Error::internal(format!("there is no tool {name}")))
+}

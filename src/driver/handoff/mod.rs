@@ -1,0 +1,112 @@
+//! Hands a session's page to a person: a live view in their own browser, until they hand it back.
+
+mod door;
+mod viewer;
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::Driver;
+use crate::browser::{Browser, Tab};
+use crate::error::Result;
+use crate::text::clip;
+
+/// How many of a worktree's calls are kept for the trace.
+const CALLS_KEPT: usize = 100;
+const REPLY_CHARS: usize = 400;
+
+/// A worktree's live views, and the recent calls that they show.
+#[derive(Default)]
+pub(crate) struct Handoffs {
+    live: Mutex<HashMap<Arc<str>, Arc<Live>>>,
+    calls: watch::Sender<VecDeque<Called>>,
+}
+
+/// One of the agent's calls.
+#[derive(Clone, Serialize)]
+struct Called {
+    #[serde(skip)]
+    session: Arc<str>,
+    tool: &'static str,
+    ok: bool,
+    reply: String,
+}
+
+/// One session's live view.
+struct Live {
+    url: String,
+    session: Arc<str>,
+    browser: Arc<Browser>,
+    tab: Arc<Tab>,
+    calls: watch::Receiver<VecDeque<Called>>,
+    /// Fires when the person hands the page back, or the view is ended for them.
+    over: CancellationToken,
+}
+
+impl Driver {
+    /// The URL of a live view of this session's page, on loopback. A person can watch it, click, type, paste and
+    /// answer dialogs there, and then hand it back, which ends the view. The page is not reloaded.
+    ///
+    /// The URL holds the view's token: whoever has it can act in the page.
+    pub async fn handoff(&self) -> Result<String> {
+        let turn = self.turn_on_page().await?;
+        let handoffs = &self.context.handoffs;
+        let known = handoffs.live.lock().get(&self.session).cloned();
+        if let Some(live) = known.filter(|live| !live.over.is_cancelled() && live.tab.id() == turn.id()) {
+            return Ok(live.url.clone());
+        }
+        let door = door::Door::open().await?;
+        let live = Arc::new(Live {
+            url: door.url(),
+            session: Arc::clone(&self.session),
+            browser: self.context.sessions.browser(&self.context).await?,
+            tab: Arc::clone(&turn),
+            calls: handoffs.calls.subscribe(),
+            over: CancellationToken::new(),
+        });
+        if let Some(earlier) = handoffs.live.lock().insert(Arc::clone(&self.session), Arc::clone(&live)) {
+            earlier.over.cancel();
+        }
+        tokio::spawn(door.serve(Arc::clone(&live)));
+        Ok(live.url.clone())
+    }
+
+    /// Tells the caller, once, that the person is done.
+    pub(crate) fn note_hand_back(&self) {
+        let mut live = self.context.handoffs.live.lock();
+        if let Some(ended) = live.get(&self.session).filter(|live| live.over.is_cancelled()) {
+            if ended.front().is_some() {
+                self.call.note("the person has handed the page back");
+            }
+            live.remove(&self.session);
+        }
+    }
+
+    /// Adds a call to the trace that live views show. `reply` is masked already.
+    pub(crate) fn trace_call(&self, tool: &'static str, ok: bool, reply: &str) {
+        let called =
+            Called { session: Arc::clone(&self.session), tool, ok, reply: clip(reply, REPLY_CHARS).into_owned() };
+        self.context.handoffs.calls.send_modify(|calls| {
+            calls.push_back(called);
+            calls.drain(..calls.len().saturating_sub(CALLS_KEPT));
+        });
+    }
+}
+
+impl Live {
+    /// The tab to show: the newest popup of the session's tab, as a login opens, else that tab, else its opener.
+    fn front(&self) -> Option<Arc<Tab>> {
+        let tabs: Vec<_> = self.browser.tabs().into_iter().filter(|tab| tab.ending().is_none()).collect();
+        let start = [Some(self.tab.id()), self.tab.opener_id()].into_iter().flatten();
+        let mut front = start.filter_map(|id| tabs.iter().find(|tab| tab.id() == id)).next()?;
+        while let Some(popup) = tabs.iter().rfind(|tab| tab.opener_id() == Some(front.id())) {
+            front = popup;
+        }
+        Some(Arc::clone(front))
+    }
+}

@@ -1,0 +1,107 @@
+//! One person's connection to a live view: pictures, status and calls go out, input comes in.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::ws::{Message, WebSocket};
+use serde::{Deserialize, Serialize};
+
+use super::{Called, Live};
+use crate::browser::remote::{Input, Remote};
+use crate::guard::masker;
+
+/// How soon a new address, dialog or popup shows. Pictures and input don't wait for it.
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+enum Told {
+    Status(Status),
+    Calls { calls: Vec<Called> },
+    Over { why: &'static str },
+}
+
+#[derive(Clone, Default, PartialEq, Serialize)]
+struct Status {
+    url: String,
+    dialog: Option<Dialog>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+struct Dialog {
+    kind: String,
+    message: String,
+    text: String,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+enum Heard {
+    Dialog {
+        accept: bool,
+        text: String,
+    },
+    HandBack,
+    #[serde(untagged)]
+    Input(Input),
+}
+
+pub(super) async fn attend(mut socket: WebSocket, live: Arc<Live>) {
+    if let Some(why) = relay(&mut socket, &live).await {
+        tell(&mut socket, &Told::Over { why }).await;
+    }
+}
+
+/// Why it ended; `None` if the person left.
+async fn relay(socket: &mut WebSocket, live: &Live) -> Option<&'static str> {
+    const CLOSED: &str = "The page was closed.";
+    let Some(mut remote) = live.front().map(Remote::new) else { return Some(CLOSED) };
+    let (mut calls, mut shown) = (live.calls.clone(), Status::default());
+    calls.mark_changed();
+    let mut look = tokio::time::interval(LOOK_EVERY);
+    loop {
+        tokio::select! {
+            message = socket.recv() => {
+                let Message::Text(text) = message?.ok()? else { continue };
+                match serde_json::from_str(&text) {
+                    Ok(Heard::Input(input)) => remote.send(input),
+                    Ok(Heard::Dialog { accept, text }) => drop(remote.tab.answer_dialog(accept, Some(&text)).await),
+                    Ok(Heard::HandBack) => {
+                        remote.learn_passwords();
+                        live.over.cancel();
+                    }
+                    // What was typed is not logged.
+                    Err(_) => tracing::debug!("the live view sent something unknown"),
+                }
+            }
+            picture = remote.picture() => socket.send(Message::Binary(picture.jpeg.clone().into())).await.ok()?,
+            Ok(()) = calls.changed() => {
+                let own = calls.borrow_and_update().iter().filter(|call| call.session == live.session).cloned().collect();
+                tell(socket, &Told::Calls { calls: own }).await?;
+            }
+            _ = look.tick() => {
+                let Some(front) = live.front() else { return Some(CLOSED) };
+                if front.id() != remote.tab.id() {
+                    remote = Remote::new(front);
+                }
+                let now = status(&remote);
+                if now != shown {
+                    tell(socket, &Told::Status(now.clone())).await?;
+                    shown = now;
+                }
+            }
+            () = live.over.cancelled() => return Some("Handed back. You can close this tab."),
+        }
+    }
+}
+
+fn status(remote: &Remote) -> Status {
+    let state = remote.tab.state();
+    let dialog =
+        state.dialog.clone().map(|open| Dialog { kind: open.kind, message: open.message, text: open.default_prompt });
+    Status { url: masker().mask(state.url()).into_owned(), dialog }
+}
+
+async fn tell(socket: &mut WebSocket, told: &Told) -> Option<()> {
+    socket.send(Message::Text(serde_json::to_string(told).ok()?.into())).await.ok()
+}
