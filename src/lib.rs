@@ -16,6 +16,7 @@ mod mcp;
 mod render;
 mod store;
 mod text;
+mod words;
 mod workspace;
 
 pub use browser::act::Target;

@@ -6,7 +6,7 @@ use regex::Regex;
 
 /// A module may import from its own layer and from those before it.
 const LAYERS: &[&[&str]] = &[
-    &["config", "download", "error", "guard", "lenient", "store", "text", "workspace"],
+    &["config", "download", "error", "guard", "lenient", "store", "text", "words", "workspace"],
     &["browser", "index", "memory"],
     &["driver"],
     &["render"],

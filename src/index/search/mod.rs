@@ -8,7 +8,6 @@ pub(crate) mod meaning;
 mod present;
 mod rank;
 mod sealed;
-pub(crate) mod words;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,6 +19,7 @@ pub use hit::{Hit, Hits, Kind, Query, TabSelect};
 
 use crate::error::{Error, Result};
 use crate::text::quote;
+pub(crate) use crate::words;
 use chart::Chart;
 use lexicon::Lexicon;
 use meaning::{Aligned, Meaning};

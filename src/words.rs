@@ -74,7 +74,7 @@ fn plain(run: &[char]) -> String {
 }
 
 /// Whether `word` is of a script without spaces, where one character is already a word.
-pub(super) fn is_unspaced(word: &str) -> bool {
+pub(crate) fn is_unspaced(word: &str) -> bool {
     word.chars().next().is_some_and(|c| class_of(c) == Class::Unspaced)
 }
 
