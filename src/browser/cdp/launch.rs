@@ -48,7 +48,10 @@ const FLAGS: &[&str] = &[
     "--disable-back-forward-cache",
     // Input is otherwise dropped until a new page has painted.
     "--allow-pre-commit-input",
-    "--disable-features=PaintHolding,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,AutofillServerCommunication",
+    // `RenderDocument` makes a new frame host for each navigation, which costs a sixth of its time.
+    "--disable-features=PaintHolding,RenderDocument,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,AutofillServerCommunication",
+    // One process less to start, and 10 MB.
+    "--enable-features=NetworkServiceInProcess2",
     "--disable-smooth-scrolling",
     "--disable-popup-blocking",
     "--disable-prompt-on-repost",

@@ -137,7 +137,8 @@ function generated(element, pseudo) {
   const { content } = style;
   if (content === "none" || style.display === "none" || style.visibility !== "visible") return "";
   const strings = content.match(/^"((?:[^"\\]|\\.)*)"(?: \/ "((?:[^"\\]|\\.)*)")?$/);
-  return strings ? (strings[2] ?? strings[1]).replace(/\\a /g, " ").replace(/\\(.)/g, "$1") : "";
+  const text = strings ? (strings[2] ?? strings[1]).replace(/\\a /g, " ").replace(/\\(.)/g, "$1") : "";
+  return style.display === "inline" ? text : ` ${text} `;
 }
 
 /**
