@@ -20,6 +20,7 @@ macro_rules! bundle {
 pub(crate) static PROBE: LazyLock<String> = bundle![
     "channel.js",
     "probe/cause.js",
+    "probe/habits.js",
     "probe/timers.js",
     "probe/network.js",
     "probe/tasks.js",
@@ -31,6 +32,7 @@ pub(crate) static WORLD: LazyLock<String> = bundle![
     "world/dom.js",
     "world/roles.js",
     "world/names.js",
+    "world/shown.js",
     "world/changes.js",
     "world/work.js",
     "world/describe.js",

@@ -43,13 +43,20 @@ const OPEN_ENDED: [&str; 12] = [
 /// What is known of a site beyond the moment.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Habits {
-    /// [`Work::habit`]s that never bring a result.
+    /// [`Work::habit`]s that have never changed the page.
     pub background: HashSet<String>,
+}
+
+impl Habits {
+    /// A page that says that it is waiting is believed, whatever was learned.
+    fn excuses(&self, work: &Work, page: &Report) -> bool {
+        !page.busy && work.habit.as_ref().is_some_and(|habit| self.background.contains(habit))
+    }
 }
 
 /// How much longer to wait for `work`; zero or less for not at all.
 pub(super) fn remaining(work: &Work, page: &Report, habits: &Habits) -> f64 {
-    if work.habit().is_some_and(|habit| habits.background.contains(habit)) {
+    if habits.excuses(work, page) {
         return 0.0;
     }
     let own = own_limit(work, page).min(if work.foreign { FOREIGN } else { NO_LIMIT }) - work.age;
@@ -128,8 +135,10 @@ fn looks_open_ended(work: &Work) -> bool {
 
 /// Whether the caller should hear that `work` was left running: it might still bring a result.
 pub(super) fn is_worth_naming(work: &Work, page: &Report, habits: &Habits) -> bool {
-    if work.habit().is_some_and(|habit| habits.background.contains(habit)) {
-        return false;
+    if habits.excuses(work, page) {
+        // It shows nothing, yet the caller may be about to rely on what it does on the server.
+        let reads = work.label.as_deref().is_none_or(|label| label.starts_with("GET ") || label.starts_with("HEAD "));
+        return !reads && !work.unawaited;
     }
     let by_itself = (page.fresh || page.moved) && !page.busy;
     match work.kind {

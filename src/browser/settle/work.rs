@@ -55,8 +55,8 @@ pub(crate) struct Work {
     pub delay: Option<f64>,
     /// A request's method and URL, or a channel's URL.
     pub label: Option<String>,
-    /// The stack frames that set a timer.
-    pub site: Option<String>,
+    /// A hash of what stays the same when a request or a timer comes again: its call site, and its address or delay.
+    pub habit: Option<String>,
     /// Nothing in the page waits for its result.
     #[serde(default)]
     pub unawaited: bool,
@@ -77,17 +77,12 @@ impl Work {
             age,
             delay: None,
             label,
-            site: None,
+            habit: None,
             unawaited: false,
             endless: false,
             repeats: None,
             foreign: false,
         }
-    }
-
-    /// What stays the same when this work comes again: a request without its query, or a timer's call site.
-    pub fn habit(&self) -> Option<&str> {
-        self.site.as_deref().or_else(|| self.label.as_deref()?.split('?').next())
     }
 }
 

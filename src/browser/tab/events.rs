@@ -110,4 +110,6 @@ pub(super) struct BindingCalled {
 pub(super) enum Told {
     Wake,
     Text { text: String, announced: bool },
+    Habit { habit: String, mattered: bool },
+    Shown,
 }

@@ -15,7 +15,7 @@ use super::frame::{Frame, World};
 use crate::browser::cdp::{Event, Session};
 use crate::browser::net::{ConsoleLog, RequestLog};
 use crate::browser::page::WORLD_NAME;
-use crate::browser::settle::Habits;
+use crate::browser::settle::{Habits, Lessons};
 
 const GLIMPSES_KEPT: usize = 200;
 
@@ -89,6 +89,7 @@ pub(crate) struct State {
     pub console: ConsoleLog,
     pub glimpses: VecDeque<Glimpse>,
     pub habits: Habits,
+    pub lessons: Lessons,
 }
 
 impl State {
@@ -104,6 +105,7 @@ impl State {
             console: ConsoleLog::default(),
             glimpses: VecDeque::new(),
             habits: Habits::default(),
+            lessons: Lessons::default(),
         };
         state.frame(main_frame, &session).url = "about:blank".into();
         state
@@ -273,12 +275,18 @@ impl State {
                 }
             }
             "bindingCalled" => {
-                if let Told::Text { text, announced } =
-                    serde_json::from_str(&event.parse::<BindingCalled>()?.payload).ok()?
-                {
-                    self.note_glimpse(Glimpse { text, announced });
-                    return None;
+                match serde_json::from_str(&event.parse::<BindingCalled>()?.payload).ok()? {
+                    Told::Wake => return Some(()),
+                    Told::Shown => return self.lessons.note_shown().then_some(()),
+                    Told::Text { text, announced } => self.note_glimpse(Glimpse { text, announced }),
+                    Told::Habit { habit, mattered } => {
+                        if mattered {
+                            self.habits.background.remove(&habit);
+                        }
+                        self.lessons.note_habit(habit, mattered);
+                    }
                 }
+                return None;
             }
             _ => return None,
         }

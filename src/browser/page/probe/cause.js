@@ -18,6 +18,8 @@ import { receive, send } from "../channel.js";
  * @property {number} depth
  * @property {Loop | null} loop
  * @property {boolean} repeating It is one more round of its loop, not something new that the loop found.
+ * @property {import("./habits.js").Trial[]} trials Those of its ancestors, and its own.
+ * @property {string} [habit]
  * @property {number} [delay]
  * @property {string} [label]
  * @property {boolean} [unawaited]
@@ -44,7 +46,9 @@ let draining = false;
 let progressed = false;
 let requests = 0;
 /** @type {Set<Work>} */
-const unfinished = new Set();
+export const unfinished = new Set();
+/** Each is told of the work that is about to run. @type {((work: Work) => void)[]} */
+export const entering = [];
 /** Timer sites seen looping in the background. An action that re-arms one has not started new work. */
 const backgroundSites = new Set();
 
@@ -122,6 +126,7 @@ export function derive(kind, site) {
     loop: current?.loop ?? null,
     repeating: current?.repeating ?? false,
     endless: current?.endless,
+    trials: current?.trials ?? [],
   };
   if (work.depth > MESSAGE_LOOP_DEPTH) markRepeating(work);
   return work;
@@ -174,6 +179,7 @@ export function countRequest(work) {
  */
 export function enter(work) {
   current = work;
+  if (work) for (const hear of entering) hear(work);
   if (work && isForeground(work)) {
     progressed = true;
     // A shared scheduler, such as React's, posts no second message while one is on its way: that one now carries our work too.
@@ -244,12 +250,12 @@ function report() {
     }
     if (work.kind === "channel") continue;
     const loop = work.repeating && work.loop ? { age: now - work.loop.began, io: work.loop.io, paced: work.loop.paced } : null;
-    alike.set(`${work.kind} ${work.label} ${work.delay} ${work.repeating} ${work.unawaited}`, {
+    alike.set(`${work.kind} ${work.label} ${work.delay} ${work.repeating} ${work.unawaited} ${work.habit}`, {
       kind: work.kind,
       age: now - (work.reading ?? work.began),
       delay: work.delay,
       label: work.label,
-      site: work.delay === undefined ? undefined : work.trail.at(-1),
+      habit: work.habit,
       unawaited: work.unawaited,
       endless: work.endless,
       loop,

@@ -2,6 +2,7 @@
 
 import { BACKGROUND, abandon, callSite, cause, clock, countRequest, derive, enter, finish, follow, isForeground } from "./cause.js";
 import { listen, markRepeating, rounds, start, wrap, wrapClass } from "./cause.js";
+import { noteAnswer, noteReading, startTrial } from "./habits.js";
 
 /** @typedef {import("./cause.js").Work} Work */
 
@@ -29,6 +30,7 @@ function startRequest(site, method, url) {
     if (work.loop.paths.size < SHAPES_KEPT) work.loop.paths.add(path.replace(/\d+/g, "0"));
   }
   countRequest(work);
+  startTrial(work, site);
   return work;
 }
 
@@ -39,6 +41,7 @@ wrap(globalThis, "fetch", function trap(original, self, args) {
   const work = startRequest(callSite(trap), options?.method ?? request?.method, request?.url ?? input);
   const followed = follow(work, promise, (/** @type {Response} */ response) => {
     work.endless = response.headers.get("content-type")?.includes("event-stream");
+    noteAnswer(work, response.status, response.headers.get("content-length"));
   });
   // `await` and `then` both read a promise's constructor first, which tells that someone wants the answer.
   work.unawaited = true;
@@ -55,6 +58,7 @@ wrap(globalThis, "fetch", function trap(original, self, args) {
 function followRead(original, self, args) {
   const promise = Reflect.apply(original, self, args);
   const before = cause();
+  noteReading(before);
   const work = start("read");
   work.label = before?.label;
   work.reading = before?.reading ?? clock();
@@ -77,6 +81,10 @@ wrapClass("XMLHttpRequest", (/** @type {XMLHttpRequest} */ xhr) => {
   for (const type of ["readystatechange", "progress"]) {
     listen(xhr, type, () => {
       const work = transfers.get(xhr)?.work;
+      if (work && xhr.readyState === xhr.DONE && xhr.status > 0) {
+        noteAnswer(work, xhr.status, String(xhr.responseType.endsWith("text") || !xhr.responseType ? xhr.responseText.length : Infinity));
+        noteReading(work);
+      }
       if (work && xhr.readyState === xhr.DONE) finish(work);
       else if (work && xhr.readyState > xhr.OPENED) enter(work);
     });
@@ -148,7 +156,7 @@ function hear(source, event) {
 
 /** @param {EventTarget} source */
 function watchChannel(source) {
-  const idle = { ...derive("channel"), epoch: BACKGROUND };
+  const idle = { ...derive("channel"), epoch: BACKGROUND, trials: [] };
   channels.set(source, { asked: null, chatter: new Set(), idle });
   listen(source, "message", (/** @type {MessageEvent} */ event) => hear(source, event));
   for (const type of ["close", "error"]) listen(source, type, () => hangUp(source));

@@ -1,6 +1,7 @@
 // Timers, frame and idle callbacks, and observers, each with its cause.
 
 import { abandon, callSite, enter, finish, pace, rounds, start, wrap, wrapClass } from "./cause.js";
+import { startTrial } from "./habits.js";
 
 /** Frameworks yield through timers shorter than this, so a few rounds of one make no loop. */
 const YIELD_MS = 16;
@@ -28,6 +29,7 @@ function watchScheduler(schedule, cancel, kind, running) {
     const namesItself = waits && callback.name.length > 2 && work.trail.some((site) => site.includes(`at ${callback.name} (`));
     const needed = waits ? 1 : kind === "timer" ? YIELD_ROUNDS : 2;
     pace(work, interval || namesItself || rounds(work) >= needed);
+    if (waits) startTrial(work, work.trail.at(-1) ?? "");
 
     /** @this {unknown} @param {unknown[]} given */
     const run = function (...given) {

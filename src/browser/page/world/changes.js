@@ -4,11 +4,12 @@ import { receive, receiveNode, send } from "../channel.js";
 import { closest, isRendered, rootWatchers, tidy } from "./dom.js";
 import { textOf } from "./names.js";
 import { passwordFields } from "./roles.js";
+import { showsSomethingNew } from "./shown.js";
 
 export const MESSAGE_SELECTOR =
   "[role=alert],[role=status],[aria-live=polite],[aria-live=assertive],output," +
   "[class*=toast i],[id*=toast i],[class*=snackbar i],[class*=flash i],[class*=alert i],[class*=notification i]";
-const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true, attributeOldValue: true };
+const WATCHED = { subtree: true, childList: true, characterData: true, characterDataOldValue: true, attributes: true, attributeOldValue: true };
 const TOUCHED_KEPT = 60;
 const MESSAGE_LENGTH = 300;
 /** Text that stands for less than about a frame is seen by nobody. */
@@ -40,6 +41,7 @@ export function wake() {
 let latestCause = "action";
 receive("cause", (text) => (latestCause = text));
 receive("progress", wake);
+receive("lesson", (text) => tell(JSON.parse(text)));
 receiveNode("pressable", () => (changes.version += 1));
 
 /** @type {WeakMap<Element, { epoch: number, ticking: boolean }>} */
@@ -66,6 +68,7 @@ function noteMutations(records) {
   send("ask-cause");
   const background = latestCause === "background";
   const rewrittenNow = new Set();
+  let shown = false;
   for (const record of records) {
     const node = record.target;
     const element = node instanceof Element ? node : node instanceof ShadowRoot ? node.host : node.parentElement;
@@ -75,12 +78,14 @@ function noteMutations(records) {
       if (record.oldValue === element.getAttribute(record.attributeName ?? "")) continue;
       if (records.length <= TOUCHED_KEPT && element.matches(MESSAGE_SELECTOR)) glanceAt(element);
       if (!background) touch(element);
+      shown ||= !background && showsSomethingNew(record, element, changes.epoch);
       continue;
     }
     if (!background) rewritten.delete(element);
     else if (!rewrittenNow.has(element)) noteRewrite(element);
     rewrittenNow.add(element);
     if (isTicking(element)) continue;
+    if (!shown || records.length <= TOUCHED_KEPT) shown = showsSomethingNew(record, element, changes.epoch) || shown;
     changes.seen = true;
     const added = [...record.addedNodes].filter((child) => child instanceof Element);
     for (const place of added.length > 0 || record.removedNodes[0] instanceof Element ? added : [element]) {
@@ -88,6 +93,7 @@ function noteMutations(records) {
       if (records.length <= TOUCHED_KEPT || place.matches(MESSAGE_SELECTOR)) glanceAt(place);
     }
   }
+  if (shown) send("shown");
   if (changes.seen) wake();
 }
 

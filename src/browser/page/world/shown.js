@@ -1,0 +1,25 @@
+// Tells a change that shows something new from one that only takes away, as a toast's dismissal does.
+
+/** The text that each element had before the current action first replaced it. @type {WeakMap<Element, { epoch: number, text: string }>} */
+const formerTexts = new WeakMap();
+
+/**
+ * @param {MutationRecord} record
+ * @param {Element} element
+ * @param {number} epoch
+ */
+export function showsSomethingNew(record, element, epoch) {
+  if (record.type === "attributes") {
+    const name = record.attributeName ?? "";
+    return element.hasAttribute(name) ? name === "open" : name === "hidden" || name === "disabled";
+  }
+  if (element.closest("head,script,style")) return false;
+  const added = record.type === "characterData" ? [record.target] : [...record.addedNodes];
+  if (added.some((node) => node instanceof Element && !node.matches("script,style") && node.hasChildNodes())) return true;
+  const text = added.map((node) => (node instanceof Text ? node.data : "")).join("").trim();
+  const former = formerTexts.get(element);
+  // "Copied" turning back into "Copy" is no result.
+  if (former?.epoch === epoch) return text !== "" && text !== former.text;
+  formerTexts.set(element, { epoch, text: (record.oldValue ?? record.removedNodes[0]?.nodeValue ?? "").trim() });
+  return text !== "";
+}
