@@ -4,7 +4,7 @@
 ; hint: Flask|Quart|FastAPI
 (call
   function: [(identifier) @_name (attribute attribute: (identifier) @_name)]
-  (#match? @_name "^(API)?(Flask|Quart|FastAPI)$")) @python.app
+  (#match? @_name "(Flask|Quart|FastAPI)$")) @python.app
 
 ; hint: \.(register_blueprint|include_router|mount|add_namespace)\(
 (call

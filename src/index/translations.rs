@@ -92,7 +92,7 @@ impl Translations {
                     language_of(&normal_locale(key)) == wanted.unwrap_or("en") || !place.locale.is_empty()
                 }
                 (None, Some(_)) => !place.locale.is_empty(),
-                (None, None) => true,
+                (None, None) => !place.locale.is_empty() || project.file(*file).language != Language::Yaml,
             };
             // Of two entries with one key, the later counts.
             for (key, text) in messages.into_iter().rev().filter(|_| is_wanted) {

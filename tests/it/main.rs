@@ -11,6 +11,7 @@ mod index;
 mod install;
 mod map;
 mod mcp;
+mod server_frameworks;
 mod spine;
 mod tidy;
 mod watch;

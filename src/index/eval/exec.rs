@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Called, Closure, Evaluator, Place, Record, Scope, Value, builtins};
+use super::{Called, Closure, Evaluator, Place, Record, Scope, Value, builtins, server};
 use crate::index::code::{Binding, Call, Expr, Stmt, Use};
 use crate::index::project::SymbolId;
 
@@ -126,7 +126,9 @@ impl<'p> Evaluator<'p> {
                     return Value::Unknown;
                 }
             }
-            if let Some(result) = builtins::method(self, object, name, &args) {
+            if let Some(result) = server::method(self, &self.force(object), name, &args)
+                .or_else(|| builtins::method(self, object, name, &args))
+            {
                 return result;
             }
         }
@@ -142,7 +144,9 @@ impl<'p> Evaluator<'p> {
             _ => call.callee.last_name().unwrap_or_default().into(),
         };
         let result = match &forced {
-            Value::External(from, path) => builtins::function(self, from, path, &args, place),
+            Value::External(from, path) => {
+                builtins::function(self, from, path, &args, place).or_else(|| server::function(self, from, path, &args))
+            }
             _ => self.apply(&forced, &args, named.as_ref()),
         };
         let is_data = |value: &Value<'p>| value.is_constant() || matches!(value, Value::Text(_) | Value::List(_));

@@ -5,6 +5,7 @@
 mod access;
 mod builtins;
 mod exec;
+mod server;
 mod sites;
 mod value;
 

@@ -36,7 +36,8 @@ impl FileFacts {
 
 /// Whether the file at `path` can hold a fact. The others are listed, and read only if linking asks for them.
 pub(crate) fn can_hold(path: &str, language: Language) -> bool {
-    language.grammar().is_some() && !catalogue::is_translation(path, language)
+    (language.grammar().is_some() || matches!(language, Language::Haml | Language::Slim))
+        && !catalogue::is_translation(path, language)
 }
 
 pub(crate) fn extract(bytes: &[u8], language: Language, settings: &Settings) -> FileFacts {

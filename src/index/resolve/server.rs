@@ -31,7 +31,13 @@ impl ServerNames {
                         }
                     }
                 }
-                Language::Python | Language::Html | Language::Erb | Language::Blade | Language::Template => {
+                Language::Python
+                | Language::Html
+                | Language::Erb
+                | Language::Blade
+                | Language::Haml
+                | Language::Slim
+                | Language::Template => {
                     let named = path.strip_suffix("/__init__.py").unwrap_or(path);
                     names.by_stem.entry(stem(named).to_owned()).or_default().push(file);
                 }

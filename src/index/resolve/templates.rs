@@ -13,8 +13,13 @@ impl Project {
     pub fn template(&self, from: FileId, name: &str) -> Option<FileId> {
         match self.file(from).language {
             Language::Php | Language::Blade => self.blade_view(from, name),
-            Language::Ruby | Language::Erb | Language::Template => self.rails_partial(from, name),
-            _ => self.jinja_template(from, name),
+            Language::Ruby | Language::Erb | Language::Haml | Language::Slim => self.rails_partial(from, name),
+            _ => self.jinja_template(from, name).or_else(|| {
+                // Jinja's prefix loader: the first part picks a folder of templates.
+                let (prefix, rest) = name.split_once('/')?;
+                let folder = format!("/{prefix}/templates/");
+                self.ending_in(rest).find(|(_, before)| before.ends_with(&folder)).map(|(file, _)| file)
+            }),
         }
     }
 

@@ -20,6 +20,8 @@ pub(crate) enum Language {
     Html,
     Erb,
     Blade,
+    Haml,
+    Slim,
     Json,
     Yaml,
     Po,

@@ -9,7 +9,7 @@ const FOLDERS: &[&str] =
 /// Folders that often do, and that an app may also use for a feature of that name.
 const LIKELY_FOLDERS: &[&str] = &["messages", "strings", "languages", "language", "dictionaries", "localization"];
 
-/// ISO 639-1, and the three-letter codes that translation platforms often offer.
+/// The language codes that translation platforms often offer.
 const LANGUAGES: &str = "af am ar as az be bg bn bo br bs ca co cs cy da de dv dz el en eo es et eu fa fi fo fr fy ga \
     gd gl gu ha he hi hr ht hu hy ia id ig io is it iw ja jv ka kk km kn ko ku kw ky la lb lo lt lv mg mi mk ml mn mr \
     ms mt my nb ne nl nn no oc or pa pl ps pt rm ro ru rw sa sc sd se si sk sl sn so sq sr su sv sw ta te tg th tk tl \
@@ -66,8 +66,16 @@ impl Place {
         if let Some((namespace, locale)) = splits.find(|(_, end)| is_locale(end) && (!is_code || stem.contains('.'))) {
             return place(&folders, locale, namespace);
         }
-        // Rails reads the locale from the file's first key.
-        let is_unnamed = is_always || language == Language::Yaml && sure.is_some();
+        if let [root @ .., locale, "LC_MESSAGES"] = folders.as_slice() {
+            return place(root, locale, stem);
+        }
+        // A file with no locale in its name is a template, an extracted source, or names its locale inside, as in Rails.
+        let is_unnamed = match language {
+            Language::Po => path.ends_with(".pot"),
+            Language::Xliff => !stem.contains('.'),
+            Language::Yaml => sure.is_some(),
+            _ => false,
+        };
         if is_unnamed { place(&folders, "", "") } else { None }
     }
 }

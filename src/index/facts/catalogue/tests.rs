@@ -28,6 +28,7 @@ fn the_path_gives_locale_and_namespace() {
         ("config/locales/views/posts/en.yml", Some("config/locales/views/posts en ")),
         ("src/i18n/en/index.ts", Some("src/i18n en ")),
         ("src/locale/messages.xlf", Some("src/locale  ")),
+        ("locale/os/LC_MESSAGES/django.po", Some("locale os django")),
         ("messages/en.json", Some("messages en ")),
         ("app/api/messages/id/route.ts", None),
         ("src/i18n/index.ts", None),

@@ -25,7 +25,7 @@ pub(crate) struct ServerFacts {
 pub(super) fn extract(parsed: &Parsed<'_>, settings: &Settings, facts: &mut FileFacts) {
     match parsed.language {
         Language::Python | Language::Ruby | Language::Php => code(parsed, facts),
-        Language::Html | Language::Erb | Language::Blade => {
+        Language::Html | Language::Erb | Language::Blade | Language::Haml | Language::Slim => {
             let (template, unit) = templates::read(parsed, settings);
             facts.server.template = Some(template);
             facts.ui.units.extend(unit);
@@ -49,3 +49,6 @@ fn code(parsed: &Parsed<'_>, facts: &mut FileFacts) {
         facts.ui.units = forms::units(&facts.module, parsed.text);
     }
 }
+
+#[cfg(test)]
+mod tests;

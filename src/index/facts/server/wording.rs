@@ -34,7 +34,7 @@ fn translation(call: &Call) -> Option<Text> {
         receiver.last_name().is_some_and(|name| ["I18n", "Lang", "helpers"].iter().any(|end| name.ends_with(end)))
     });
     match call.method() {
-        "t" | "translate" if is_own => {
+        "t" | "translate" | "l" if is_own => {
             let scope = call.keyword("scope").map(Expr::literals).unwrap_or_default();
             let key = scope.into_iter().chain([call.first_text()?]).collect::<Vec<_>>().join(".");
             Some(Text::Key { key, fallback: call.keyword("default").and_then(Expr::literal).map(plain) })

@@ -82,6 +82,16 @@ impl<'p> Ancestor<'p> {
                 return Value::Symbol(found);
             }
         }
+        // `class ListView(ListView)` means the imported one.
+        let own_name = self.symbol.map(|own| &project.symbol(own).name);
+        if let Expr::Name(name) = base
+            && own_name == Some(name)
+            && let Some(import) = project.module(self.scope.file).import(name)
+        {
+            return project
+                .import(self.scope.file, &import.from)
+                .map_or(Value::Unknown, |file| eval.export(file, name));
+        }
         eval.eval(self.scope, base)
     }
 }

@@ -3,7 +3,7 @@
 use super::lineage::Lineage;
 use super::reply::Reply;
 use super::views::{Answer, Follower};
-use crate::index::code::{Call, Expr, Function};
+use crate::index::code::{Call, Expr, Function, Stmt};
 use crate::index::eval::{Evaluator, Scope, Value};
 use crate::index::facts::server::{title_in, wording};
 
@@ -125,6 +125,14 @@ impl<'e, 'p> View<'e, 'p> {
                 stmt.visit(&mut |expr| names.extend(expr.literal().filter(is_template).map(str::to_owned)))
             });
         }
+        let constructors = self.follower.lineage.members("__init__").filter_map(|(method, _)| method.as_function());
+        for stmt in constructors.flat_map(|constructor| &constructor.body) {
+            if let Stmt::Assign(target, Expr::Text(name)) = stmt
+                && target.last_name() == Some("template_name")
+            {
+                names.push(name.clone());
+            }
+        }
         names
     }
 }
@@ -135,8 +143,8 @@ fn answer(call: &Call) -> Option<Answer<'_>> {
     let status = ["status", "status_code"].iter().find_map(|key| call.keyword(key));
     let media = ["content_type", "mimetype", "media_type"].iter().find_map(|key| call.keyword(key));
     let keyed = || ["template_name", "template", "name"].iter().filter_map(|key| call.keyword(key));
-    let is_request = |arg: &&Expr| arg.last_name().is_some_and(|name| name == "request" || name == "req");
-    let named = || call.positional().find(|arg| !is_request(arg)).into_iter().chain(keyed()).collect();
+    let takes_request = matches!(method, "render" | "TemplateResponse");
+    let named = || call.positional().take(if takes_request { 2 } else { 1 }).chain(keyed()).collect();
     let is_file_name =
         |arg: &&Expr| arg.literal().is_some_and(|name| name.ends_with(".html") && !name.starts_with("http"));
     Some(match method {
@@ -169,6 +177,7 @@ fn answer(call: &Call) -> Option<Answer<'_>> {
         | "HttpResponseServerError"
         | "HttpResponseGone" => Answer::Error,
         _ if let Some(name) = call.positional().chain(keyed()).find(is_file_name) => Answer::Template(vec![name]),
+        _ if method.starts_with("render") && method.contains("template") => Answer::Template(named()),
         "jsonify" | "send_file" | "send_from_directory" | "send_static_file" => Answer::Data,
         _ if method.ends_with("Response") => Answer::Data,
         _ => return None,

@@ -11,6 +11,9 @@ use crate::index::syntax::Language;
 /// Layouts wrap one another a few deep; this also ends a cycle.
 const LAYOUT_DEPTH: usize = 8;
 
+/// A path that ends in one of these asks its view for that format.
+const FILE_TYPES: &[&str] = &["json", "xml", "rss", "atom", "js", "css", "txt", "csv", "ics", "pdf", "png", "svg"];
+
 /// One entry of a route table.
 #[derive(Debug, Clone)]
 pub(super) struct Entry {
@@ -26,6 +29,8 @@ pub(super) struct Entry {
 pub(super) struct Reply {
     /// The templates that make a whole page, the usual one first.
     pub pages: Vec<FileId>,
+    /// How many of those tell of a failure. They alone make no page of a download or a callback.
+    pub error_pages: usize,
     pub layouts: Vec<FileId>,
     /// A page whose template is computed, inline or a library's.
     pub has_other_page: bool,
@@ -51,12 +56,17 @@ impl Reply {
     }
 
     pub fn is_page(&self) -> bool {
-        self.has_other_page || !self.pages.is_empty()
+        let answers_otherwise = self.has_data || self.redirect.is_some();
+        self.has_other_page || self.pages.len() > if answers_otherwise { self.error_pages } else { 0 }
     }
 
     /// Adds a template that nothing wraps but what it names itself.
     pub fn render(&mut self, project: &Project, template: FileId) {
         if is_document(project, template, 0) {
+            let folders = project.path(template).rsplit('/').take(2);
+            let mut names = folders.filter_map(|name| name.split('.').next());
+            let is_error = names.any(|name| matches!(name, "error" | "errors" | "400" | "403" | "404" | "500"));
+            self.error_pages += usize::from(is_error && !self.pages.contains(&template));
             self.add_page(template);
         } else {
             self.has_data = true;
@@ -96,7 +106,9 @@ impl Reply {
         };
         let endpoint = |method: &str| route(RouteKind::Endpoint { method: method.to_owned() });
         let for_get = |method: &str| match &self.redirect {
-            _ if self.is_page() => self.page(project, route(RouteKind::Page)),
+            _ if self.is_page() && !FILE_TYPES.contains(&paths::split_extension(&entry.path).1) => {
+                self.page(project, route(RouteKind::Page))
+            }
             Some(to) if !self.has_data && !self.has_unknown => route(RouteKind::Redirect { to: to.clone() }),
             _ => endpoint(method),
         };
@@ -182,7 +194,7 @@ pub(super) fn on_plain_get(condition: &Expr) -> Option<bool> {
             Some(right.literal()?.eq_ignore_ascii_case("GET") == (*op == Op::Equal))
         }
         Expr::Call(call) if call.method() == "isMethod" => Some(call.first_text()?.eq_ignore_ascii_case("GET")),
-        Expr::Call(call) if call.method() == "get?" => Some(true),
+        Expr::Call(call) if matches!(call.method(), "get?" | "stale?") => Some(true),
         Expr::Call(call) => OTHER_REQUESTS.contains(&call.method()).then_some(false),
         other => OTHER_REQUESTS.contains(&other.last_name()?).then_some(false),
     }

@@ -4,10 +4,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+use super::lineage::Lineage;
 use super::package_around;
 use super::python::View;
 use super::reply::{Entry, aim_redirects};
-use crate::index::eval::{Called, Evaluator, HOLE, Place, Value};
+use crate::index::eval::{Called, Evaluator, HOLE, Place, Scope, Value};
 use crate::index::model::{App, Route};
 use crate::index::paths;
 use crate::index::project::{FileId, Project};
@@ -65,8 +66,8 @@ pub(super) fn read(project: &Project, app: &mut App, style: &Style) -> (Vec<Rout
         let identity = |call: &Called| (call.place, call.args.iter().map(shallow).collect::<Vec<_>>());
         sites.filter(|call| seen.insert(identity(call))).collect()
     };
-    let made = calls("python.app").iter().find(|call| style.apps.contains(&&*call.name)).map(|call| call.place.file);
-    let routers = Routers { eval: &eval, style, joins: calls("python.join") };
+    let made = calls("python.app").first().map(|call| call.place.file);
+    let routers = Routers { eval: &eval, style, files: &files, joins: calls("python.join") };
     let routes = calls("python.route").iter().flat_map(|call| routers.routes(call)).collect();
     app.dev_port = super::ports::in_python(project, &files);
     let module = made.and_then(|file| paths::below(app.folder(), project.path(file))?.strip_suffix(".py"));
@@ -79,6 +80,9 @@ fn shallow(value: &Value) -> String {
         Value::Text(text) => text.to_string(),
         Value::Symbol(symbol) => format!("{symbol:?}"),
         Value::Call(call) => format!("{:?}", call.place),
+        Value::Record(options) => {
+            options.fields.values().filter(|value| !matches!(value, Value::Record(_))).map(shallow).collect()
+        }
         _ => String::new(),
     }
 }
@@ -86,6 +90,7 @@ fn shallow(value: &Value) -> String {
 struct Routers<'e, 'p> {
     eval: &'e Evaluator<'p>,
     style: &'e Style,
+    files: &'e [FileId],
     joins: Vec<Rc<Called<'p>>>,
 }
 
@@ -97,16 +102,49 @@ impl<'p> Routers<'_, 'p> {
 
     /// The call that made the router or app `value`.
     fn maker(&self, value: &Value<'p>) -> Option<Rc<Called<'p>>> {
-        self.eval
-            .force(value)
-            .choices()
-            .iter()
-            .find_map(|choice| if let Value::Call(call) = choice { Some(Rc::clone(call)) } else { None })
+        let mut value = value.clone();
+        for _ in 0..JOIN_DEPTH {
+            value = match &value {
+                Value::Symbol(symbol) => self.eval.symbol(*symbol),
+                Value::Either(choices) => {
+                    choices.iter().find(|choice| !matches!(choice, Value::Null | Value::Unknown))?.clone()
+                }
+                Value::Call(call) => match &call.result {
+                    None | Some(Value::Class(..)) => return Some(Rc::clone(call)),
+                    Some(result) => result.clone(),
+                },
+                _ => return None,
+            };
+        }
+        None
     }
 
-    /// A prefix, or a hole if it is not known.
+    fn is_app(&self, maker: &Called<'p>) -> bool {
+        let is_app = |name: &str| self.style.apps.contains(&name);
+        is_app(&maker.name) || Lineage::of(self.eval, &maker.callee).has_foreign(is_app)
+    }
+
+    /// A path or a prefix, or a hole if it is not known.
     fn prefix(&self, value: &Value<'p>) -> String {
-        self.eval.text(value).unwrap_or_else(|| HOLE.to_string())
+        let setting = || if let Value::Member(member) = value { self.setting(&member.1) } else { None };
+        self.eval.text(value).or_else(setting).unwrap_or_else(|| HOLE.to_string())
+    }
+
+    /// `app.config["NAME"]`, if the settings files give that name one value.
+    fn setting(&self, name: &str) -> Option<String> {
+        let project = self.eval.project;
+        let files = self
+            .files
+            .iter()
+            .filter(|file| ["config", "settings"].iter().any(|word| project.path(**file).contains(word)));
+        let mut values = BTreeSet::new();
+        for file in files {
+            for symbol in &project.module(*file).symbols {
+                let value = if symbol.name == name { Some(symbol.value.get()) } else { symbol.value.get().entry(name) };
+                values.extend(value.and_then(|value| self.eval.text(&self.eval.eval(Scope::top(*file), value))));
+            }
+        }
+        values.pop_first().filter(|_| values.is_empty())
     }
 
     /// Each prefix that the routes of `router` are served under. A router that nothing joins has none.
@@ -138,7 +176,10 @@ impl<'p> Routers<'_, 'p> {
                 given => format!("{}/{own}", given.unwrap_or_default()),
             };
             prefixes.extend(
-                self.prefixes(join.receiver(), depth + 1).iter().take(8).map(|above| format!("{above}/{here}")),
+                self.prefixes(self.keyword(join, "self").as_ref(), depth + 1)
+                    .iter()
+                    .take(8)
+                    .map(|above| format!("{above}/{here}")),
             );
         }
         match &*maker.name {
@@ -147,7 +188,7 @@ impl<'p> Routers<'_, 'p> {
             "Api" if depth < JOIN_DEPTH => {
                 self.prefixes(maker.args.first(), depth + 1).iter().map(|above| format!("{above}/{own}")).collect()
             }
-            name if self.style.apps.contains(&name) => vec![String::new()],
+            _ if self.is_app(&maker) => vec![String::new()],
             // Joined by code that could not be followed, such as a loop over imported modules.
             name if name.ends_with("Blueprint") && self.has_unknown_join() => vec![own],
             _ => Vec::new(),
@@ -174,18 +215,15 @@ impl<'p> Routers<'_, 'p> {
         };
         let is_view =
             |arg: &&Value<'p>| matches!(eval.force(arg), Value::Function(_) | Value::Class(..) | Value::Call(_));
-        let Some(target) = keyword(&["view_func", "endpoint"])
-            .filter(|view| is_view(&view))
-            .or_else(|| call.args.iter().find(is_view).cloned())
-        else {
-            return Vec::new();
-        };
-        let prefixes = self.prefixes(call.receiver(), 0);
+        let target = keyword(&["view_func", "endpoint"]).filter(|view| is_view(&view));
+        let target = target.or_else(|| call.args.iter().find(is_view).cloned()).unwrap_or_default();
+        let router = self.keyword(call, "self");
+        let prefixes = self.prefixes(router.as_ref(), 0);
         let written = paths.iter().map(|path| self.prefix(path));
         let full: Vec<_> = written.flat_map(|path| prefixes.iter().map(move |prefix| join(prefix, &path))).collect();
         // `@cache.get("key")` and `@mock.patch("a.b")` look alike; a route's path starts with a slash.
         if paths.iter().any(|path| eval.text(path).is_some_and(|path| !path.is_empty() && !path.starts_with('/')))
-            && self.maker(call.receiver().unwrap_or(&Value::Null)).is_none()
+            && router.as_ref().and_then(|router| self.maker(router)).is_none()
         {
             return Vec::new();
         }
@@ -235,8 +273,10 @@ impl<'p> Routers<'_, 'p> {
             Value::Call(class_view) => self.eval.text(&class_view.arg(1)),
             _ => None,
         })?;
-        let blueprint =
-            call.receiver().and_then(|router| self.maker(router)).filter(|maker| maker.name.ends_with("Blueprint"));
+        let blueprint = self
+            .keyword(call, "self")
+            .and_then(|router| self.maker(&router))
+            .filter(|maker| maker.name.ends_with("Blueprint"));
         Some(match blueprint.and_then(|maker| self.eval.text(&maker.arg(0))) {
             Some(blueprint) => format!("{blueprint}.{own}"),
             None => own,

@@ -113,12 +113,16 @@ impl<'e, 'p> Follower<'e, 'p> {
     }
 
     fn call(&mut self, frame: &Frame<'p>, call: &'p Call, depth: usize) {
+        if self.other_view(frame, call) {
+            return;
+        }
         if let Some((function, scope)) = self.own_function(frame, call) {
-            let before = self.reply.pages.len();
-            self.enter(frame, call, function, scope);
-            // A helper that builds its response in a way that is not followed may still be handed its template.
-            if self.reply.pages.len() > before || !matches!((self.dialect)(call), Some(Answer::Template(_))) {
-                return;
+            // A helper that is handed its template renders that one, however it passes the name on.
+            let is_named = |names: Vec<&'p Expr>| {
+                names.into_iter().flat_map(|name| self.spellings(frame, name, 0)).any(|name| name.contains('.'))
+            };
+            if !matches!((self.dialect)(call), Some(Answer::Template(names)) if is_named(names.clone())) {
+                return self.enter(frame, call, function, scope);
             }
         }
         match (self.dialect)(call) {
@@ -137,6 +141,21 @@ impl<'e, 'p> Follower<'e, 'p> {
             Some(Answer::Same(inner)) => self.returned(frame, inner, depth),
             None => self.reply.has_unknown = true,
         }
+    }
+
+    /// Follows `Other.as_view()(request)`, also through a variable. False if `call` is not that.
+    fn other_view(&mut self, frame: &Frame<'p>, call: &'p Call) -> bool {
+        let held = call.callee.last_name().and_then(|name| frame.variables.get(name)?.last().copied());
+        let made = held.unwrap_or(&call.callee).as_call().filter(|made| made.method() == "as_view");
+        let Some(class) = made.and_then(|made| made.args.first()) else { return false };
+        let own = std::mem::replace(&mut self.lineage, Lineage::of(self.eval, &self.eval.eval(frame.scope, class)));
+        match (self.lineage.method("get"), self.lineage.attribute(self.eval, "template_name")) {
+            (_, Some(names)) => self.templates(frame.scope.file, &self.eval.spellings(&names)),
+            (Some((get, file)), None) => self.function(get, Scope::top(file)),
+            (None, None) => self.reply.has_unknown = true,
+        }
+        self.lineage = own;
+        true
     }
 
     /// The function of the workspace that `call` calls.

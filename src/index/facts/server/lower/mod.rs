@@ -200,11 +200,15 @@ impl<'s> Reader<'s> {
     }
 
     fn expr(&self, node: Node) -> Expr {
-        let expr = self.deeper(|| (self.expression)(self, node));
-        match self.marked.get(&node.id()) {
-            Some(tag) => Expr::Marked(tag.clone(), Box::new(expr)),
-            None => expr,
+        let mut expr = self.deeper(|| (self.expression)(self, node));
+        let Some(tag) = self.marked.get(&node.id()) else { return expr };
+        // Looking up an inherited method loses the object, so a marked call also gets that as the keyword `self`.
+        if let Expr::Call(call) = &mut expr
+            && let Some(receiver) = call.receiver().filter(|receiver| receiver.root_name().is_some())
+        {
+            call.args.push(Expr::Named("self".to_owned(), Box::new(receiver.clone())));
         }
+        Expr::Marked(tag.clone(), Box::new(expr))
     }
 
     fn field(&self, node: Node, field: &str) -> Expr {
@@ -322,7 +326,7 @@ fn members(body: Vec<Stmt>) -> Vec<Entry> {
         Stmt::Let(Binding::Name(name), value) | Stmt::Assign(Expr::Name(name), value) => {
             Some(Entry::named(name, value))
         }
-        Stmt::Do(call @ Expr::Call(_)) => Some(Entry::named("", call)),
+        Stmt::Do(call @ (Expr::Call(_) | Expr::Marked(..))) => Some(Entry::named("", call)),
         _ => None,
     };
     body.into_iter().filter_map(member).collect()

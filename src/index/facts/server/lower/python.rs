@@ -46,6 +46,13 @@ pub(super) fn expression(reader: &Reader, node: Node) -> Expr {
         "concatenated_string" => template(reader.exprs(node)),
         "parenthesized_expression" | "await" => reader.nth(node, 0),
         "named_expression" => reader.field(node, "value"),
+        // As with `as_view`, the router itself is what a table needs.
+        "attribute"
+            if reader.field_text(node, "attribute") == "urls"
+                && reader.field_text(node, "object").ends_with("router") =>
+        {
+            Expr::call(Expr::Name("urls".to_owned()), vec![reader.field(node, "object")], line(node))
+        }
         "attribute" => reader.field(node, "object").member(reader.field_text(node, "attribute")),
         "subscript" => Expr::Index(Box::new(reader.field(node, "value")), Box::new(reader.field(node, "subscript"))),
         "call" => call(reader, node),

@@ -7,8 +7,9 @@ use regex::Regex;
 use super::helpers::Helpers;
 use super::{Scan, end_of, pattern, statements};
 use crate::index::code::{Expr, Stmt};
+use crate::index::facts::catalogue::plain;
 use crate::index::facts::server::wording::{is_title, title_in, wording};
-use crate::index::facts::ui::{Node, Target};
+use crate::index::facts::ui::{Node, Target, Text};
 use crate::index::syntax::Language;
 
 pub(super) fn scan(scan: &mut Scan) {
@@ -29,6 +30,8 @@ pub(super) fn scan(scan: &mut Scan) {
         } else if let Some(name) = found.name("name") {
             component(scan, start, &found["component"], name.as_str());
         } else if let Some(code) = found.name("bound") {
+            // Without its colon, the attribute is read like any other.
+            scan.add(start + 1..start + 2, Vec::new());
             echo(scan, code.range(), code.as_str());
         } else {
             let (closer, prints) = match opener.as_str() {
@@ -68,6 +71,14 @@ fn component(scan: &mut Scan, start: usize, kind: &str, name: &str) {
         return;
     }
     let template = if kind == "x-" { format!("x-{name}") } else { format!("livewire.{name}") };
+    if name.contains("layout") && scan.title.is_none() {
+        static TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\s(:?)title="([^"]*)""#));
+        scan.title =
+            TITLE.captures(&scan.text[start..end_of(scan.text, start, ">")]).and_then(|title| match &title[1] {
+                "" => Some(Text::plain(plain(&title[2]))),
+                _ => title_in(&parse(&format!("title({})", &title[2]))),
+            });
+    }
     let target = if name.contains("layout") { Target::Layout(template) } else { Target::Template(template) };
     scan.add(start..start, vec![Node::Use(target)]);
 }

@@ -2,6 +2,7 @@
 
 use super::helpers::Helpers;
 use super::{Scan, statements};
+use crate::index::code::Stmt;
 use crate::index::facts::server::wording::{is_title, title_in};
 use crate::index::syntax::{Language, Parsed};
 
@@ -24,14 +25,7 @@ pub(super) fn scan(parsed: &Parsed<'_>, scan: &mut Scan) {
         let code = code.map(|code| parsed.text_of(code).trim()).unwrap_or_default();
         let closer = closer(code);
 
-        // Most tags only print a variable or steer the flow, and parsing is the slow part.
-        let may_show = code.contains(['"', '\'', ':'])
-            || ["_path", "_url", "render", "submit"].iter().any(|word| code.contains(word));
-        let body = if may_show {
-            statements(Language::Ruby, &format!("{code}\n{}", closer.unwrap_or("")))
-        } else {
-            Vec::new()
-        };
+        let body = parse(code);
         if scan.title.is_none()
             && ["content_for", "provide", "@", "title", "page_", "html_", "set_"]
                 .iter()
@@ -63,6 +57,14 @@ pub(super) fn scan(parsed: &Parsed<'_>, scan: &mut Scan) {
             scan.title_block.get_or_insert(start..range.start);
         }
     }
+}
+
+/// The Ruby of one tag, which may open a block that a later tag closes.
+pub(super) fn parse(code: &str) -> Vec<Stmt> {
+    // Most tags only print a variable or steer the flow, and parsing is the slow part.
+    let may_show =
+        code.contains(['"', '\'', ':']) || ["_path", "_url", "render"].iter().any(|word| code.contains(word));
+    if may_show { statements(Language::Ruby, &format!("{code}\n{}", closer(code).unwrap_or(""))) } else { Vec::new() }
 }
 
 /// What closes the block that `code` opens, if it opens one.

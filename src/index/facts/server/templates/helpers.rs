@@ -175,7 +175,8 @@ impl Helpers {
                 }
             }
         }
-        for (name, value) in attributes {
+        // A form builder's own options become elements.
+        for (name, value) in attributes.into_iter().filter(|(name, _)| !matches!(name.as_str(), "label" | "hint")) {
             if let Some(text) = wording(value).into_iter().next() {
                 element = element.with(&name, text);
             }

@@ -4,6 +4,7 @@
 mod blade;
 mod erb;
 mod helpers;
+mod indented;
 mod jinja;
 
 use std::ops::Range;
@@ -47,7 +48,8 @@ struct Scan<'t> {
 
 /// The unit is missing for markup without server tags, which is left to the reader of plain HTML.
 pub(super) fn read(parsed: &Parsed<'_>, settings: &Settings) -> (Template, Option<Unit>) {
-    static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<!doctype html|<html[\s>{<]|<body[\s>{<]"));
+    static DOCUMENT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?im)^(!!!|doctype |%html)|<!doctype html|<html[\s>{<]|<body[\s>{<]"));
     static TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)<title>(.*?)</title>|</head>|<svg"));
     static REFRESH: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?i)<meta[^>]+content=["']0\s*;\s*url=['"]?([^"'>\s]+)"#));
@@ -59,6 +61,7 @@ pub(super) fn read(parsed: &Parsed<'_>, settings: &Settings) -> (Template, Optio
     match parsed.language {
         Language::Erb => erb::scan(parsed, &mut scan),
         Language::Blade => blade::scan(&mut scan),
+        Language::Haml | Language::Slim => indented::scan(&mut scan, parsed.language == Language::Haml),
         _ if jinja::is_used(text) => jinja::scan(&mut scan),
         _ => {}
     }
@@ -82,7 +85,8 @@ pub(super) fn read(parsed: &Parsed<'_>, settings: &Settings) -> (Template, Optio
             _ => {}
         }
     }
-    let heading = || unit.controls.iter().find(|control| control.kind == ControlKind::Heading)?.label.clone();
+    // A heading further down belongs to a section or a dialog.
+    let heading = || unit.controls.iter().take(2).find(|control| control.kind == ControlKind::Heading)?.label.clone();
     template.title = template.title.or_else(heading);
     (template, Some(unit))
 }

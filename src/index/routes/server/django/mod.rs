@@ -94,10 +94,10 @@ impl<'p> Table<'_, 'p> {
                         patterns.for_each(|patterns| self.list(patterns, &prefix, call.place));
                     }
                     "format_suffix_patterns" | "list" | "tuple" => self.list(&call.arg(0), prefix, call.place),
+                    "urls" => self.router(&call.arg(0), prefix),
                     "static" | "staticfiles_urlpatterns" | "debug_toolbar_urls" => {}
                     name => self.unresolved(call.place, &format!("the routes of {name}() are made at run time")),
                 },
-                Value::Member(member) if &*member.1 == "urls" => self.router(&member.0, prefix),
                 _ => self.unresolved(place, "some of its URL patterns are made at run time"),
             }
         }
@@ -125,11 +125,11 @@ impl<'p> Table<'_, 'p> {
         {
             route = translated.arg(0);
         }
-        let written: Vec<_> = self.eval.spellings(&route).into_iter().filter(|path| !path.contains(HOLE)).collect();
+        let written: Vec<_> = self.eval.spellings(&route);
         let spell = |path: &String| {
             if &*call.name == "path" { vec![spelling::angled(path)] } else { spelling::from_regex(path) }
         };
-        let forms: Vec<_> = written.iter().flat_map(spell).collect();
+        let forms: Vec<_> = written.iter().flat_map(spell).filter(|path| !path.contains(HOLE)).collect();
         if forms.is_empty() {
             return self.unresolved(call.place, "its path is known only at run time");
         }
@@ -143,7 +143,9 @@ impl<'p> Table<'_, 'p> {
                 Value::List(parts) => {
                     parts.iter().take(1).for_each(|patterns| self.list(patterns, &prefix, call.place))
                 }
-                Value::External(_, name) if name.ends_with("site.urls") => self.add(&Reply::library_page(), &entry),
+                Value::External(_, name) if name.to_lowercase().ends_with("site.urls") => {
+                    self.add(&Reply::library_page(), &entry)
+                }
                 _ => self.view(&target, entry),
             }
         }
@@ -194,8 +196,7 @@ impl<'p> Table<'_, 'p> {
     fn router(&mut self, router: &Value<'p>, prefix: &Prefix) {
         for site in self.eval.sites(&self.files, "python.viewset") {
             let Value::Call(register) = site else { continue };
-            let is_ours =
-                matches!((register.receiver(), router), (Some(Value::Call(a)), Value::Call(b)) if a.place == b.place);
+            let is_ours = self.keyword(&register, "self").same(router);
             let Some(path) = self.eval.text(&register.arg(0)).filter(|_| is_ours) else { continue };
             let base = spelling::from_regex(&path).pop().unwrap_or_default();
             let (reply, actions) = generic::view_set(self.eval, &register.arg(1));

@@ -12,6 +12,15 @@ use crate::index::routes::server::lineage::Lineage;
 use crate::index::routes::server::reply::Reply;
 use crate::index::routes::server::views::{Answer, Follower};
 
+/// The methods that Laravel UI's traits give a controller, with their views.
+const INHERITED: [(&str, &str); 5] = [
+    ("showLoginForm", "auth.login"),
+    ("showRegistrationForm", "auth.register"),
+    ("showLinkRequestForm", "auth.passwords.email"),
+    ("showResetForm", "auth.passwords.reset"),
+    ("showConfirmForm", "auth.passwords.confirm"),
+];
+
 pub(super) enum Target<'p> {
     Closure(Rc<Closure<'p>>),
     /// A class, perhaps without its namespace, and its method.
@@ -62,7 +71,10 @@ pub(super) fn reply<'p>(eval: &Evaluator<'p>, from: FileId, target: &Target<'p>,
             match follower.lineage.method(name).or_else(|| follower.lineage.method("asController")) {
                 Some((method, file)) => follower.function(method, Scope::top(file)),
                 None if name == "__invoke" => return Some(component(project, symbol, &follower.lineage)),
-                None => return None,
+                None => {
+                    let (_, view) = INHERITED.iter().find(|(method, _)| method == name)?;
+                    follower.templates(from, &[view.to_string()]);
+                }
             }
         }
         Target::Unknown => follower.reply.has_unknown = true,
@@ -129,6 +141,10 @@ pub(super) fn livewire(eval: &Evaluator, from: FileId, name: &str) -> Reply {
     }
 }
 
+fn sets_other_type(header: &Call) -> bool {
+    matches!(header.args.as_slice(), [Expr::Text(name), Expr::Text(value)] if name.eq_ignore_ascii_case("content-type") && !value.contains("html"))
+}
+
 /// What a chain of Laravel's response helpers answers with.
 fn answer(call: &Call) -> Option<Answer<'_>> {
     let chain = call.chain();
@@ -138,6 +154,7 @@ fn answer(call: &Call) -> Option<Answer<'_>> {
     let is_error = |status: Option<&Expr>| matches!(status, Some(Expr::Number(status)) if *status >= 400.0);
     let view = find(&["view"]).or(Some(first).filter(|_| facade == Some("View")));
     Some(match (facade, first.method()) {
+        _ if find(&["header"]).is_some_and(sets_other_type) => Answer::Data,
         (Some("Inertia"), "render") | (None, "inertia") => Answer::Component(first.args.first()?),
         (Some("Redirect"), _) | (None, "redirect" | "back" | "to_route") => {
             let named = find(&["route", "to_route"])

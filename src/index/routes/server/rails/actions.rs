@@ -12,6 +12,9 @@ use crate::index::routes::server::reply::{Reply, is_document, on_plain_get};
 /// How many of its own methods deep an action is followed.
 const HELPERS: usize = 3;
 
+/// In the name of a helper such as `render_404`, these say that it shows an error.
+const FAILURES: &[&str] = &["error", "_40", "_50", "not_found", "forbidden", "unauthorized", "denied"];
+
 /// None where the action does not exist, which is usual for some of a resource's seven.
 pub(super) fn reply(eval: &Evaluator, routes: FileId, controller: &str, name: &str) -> Option<Reply> {
     let project = eval.project;
@@ -148,6 +151,7 @@ impl<'p> Action<'_, 'p> {
                 self.reply.redirect.get_or_insert(route.or(to.and_then(Expr::literal)).map(str::to_owned));
             }
             ("head", _) if is_own => {}
+            _ if name.starts_with("render_") && FAILURES.iter().any(|word| name.contains(word)) => {}
             ("send_data" | "send_file" | "send_stream", _) => self.reply.has_data = true,
             _ => {
                 let in_block = call.and_then(Call::block).is_some_and(|block| self.answers(&block.body, depth));
@@ -189,6 +193,9 @@ impl<'p> Action<'_, 'p> {
         let layout = call.keyword("layout");
         match named {
             _ if is_error => {}
+            _ if call.keyword("content_type").and_then(Expr::literal).is_some_and(|media| !media.contains("html")) => {
+                self.reply.has_data = true
+            }
             _ if let Some(component) = call.keyword("inertia") => {
                 let own = format!("{}/{}", self.folders[0], self.name);
                 self.reply.render_component(self.project, self.from, component.literal().unwrap_or(&own));

@@ -16,13 +16,13 @@ pub(super) const FRAMEWORK: Framework = Framework { name: "rails", roots, read }
 
 const ROUTES: &str = "config/routes.rb";
 
-/// An engine has routes too, but no application of its own: it is read where it is mounted.
+/// An engine or a plugin has routes too, but no application of its own: it is read where it is mounted.
 fn roots(project: &Project, _: &[App]) -> Vec<String> {
-    let is_engine = |root: &String| {
-        let has_engine = project.files_in(&paths::join(root, "lib")).any(|(_, path)| paths::name(path) == "engine.rb");
-        has_engine && project.find(&paths::join(root, "config/application.rb")).is_none()
-    };
-    folders_with(project, ROUTES).into_iter().filter(|root| !is_engine(root)).collect()
+    let roots = folders_with(project, ROUTES);
+    let is_application = |root: &str| project.find(&paths::join(root, "config/application.rb")).is_some();
+    let is_inside_another =
+        |root: &str| paths::ancestors(root).any(|above| above != root && roots.iter().any(|other| other == above));
+    roots.iter().filter(|root| is_application(root) || !is_inside_another(root)).cloned().collect()
 }
 
 fn read(project: &Project, app: &mut App) -> Vec<Route> {

@@ -351,11 +351,7 @@ impl<'p> Table<'_, 'p> {
         else {
             return;
         };
-        let extension = entry.path.replace("(.:format)", "");
-        let extension = paths::split_extension(&extension).1;
-        let formats = scope.format.as_deref().into_iter().chain([extension]);
-        if formats.into_iter().any(|format| format.chars().all(char::is_alphanumeric) && !matches!(format, "" | "html"))
-        {
+        if scope.format.as_ref().is_some_and(|format| format != "html") {
             reply = Reply { has_data: true, view: reply.view, parts: reply.parts, ..Reply::default() };
         }
         self.add(&reply, entry);

@@ -1,1 +1,115 @@
+use crate::index::routes::{atlas_of, check_routes};
 
+/// The GET routes of a table whose controllers are not in the workspace, each with its name.
+#[track_caller]
+fn check_table(table: &str, more: &[(&str, &str)], expected: &[&str]) {
+    let routes = format!("Rails.application.routes.draw do\n{table}\nend");
+    let atlas = atlas_of(&[&[("config/routes.rb", routes.as_str())], more].concat());
+    let gets = atlas.routes.iter().filter(|route| format!("{:?}", route.kind).contains("GET"));
+    let found: Vec<_> = gets.map(|route| format!("{} {}", route.pattern, route.name.as_deref().unwrap())).collect();
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn resources_nest_and_may_be_shallow() {
+    check_table(
+        "namespace :admin do
+           resources :stories, only: :show, param: :slug, shallow: true do
+             resources :comments, only: [:index, :edit]
+             get :drafts, on: :collection
+           end
+           resource :profile, except: %i[new edit] do get :history end
+         end",
+        &[],
+        &[
+            "/admin/comments/:id/edit edit_admin_story_comment",
+            "/admin/profile admin_profile",
+            "/admin/profile/history history_admin_profile",
+            "/admin/stories/:slug admin_story",
+            "/admin/stories/:story_slug/comments admin_story_comments",
+            "/admin/stories/drafts drafts_admin_stories",
+        ],
+    );
+}
+
+#[test]
+fn concerns_loops_split_files_and_engines() {
+    check_table(
+        "concern(:flaggable) { resources :flags, only: :index }
+         resources :posts, only: [], concerns: :flaggable
+         scope '(:locale)' do
+           %w[terms help].each { |page| get \"/#{page}\", to: \"pages##{page}\" }
+         end
+         draw :more
+         mount Blog::Engine => '/blog'",
+        &[
+            ("config/routes/more.rb", "get 'reports/daily'"),
+            ("engines/blog/config/routes.rb", "Blog::Engine.routes.draw { root 'posts#index' }"),
+        ],
+        &[
+            "/:locale?/help help",
+            "/:locale?/terms terms",
+            "/blog root",
+            "/posts/:post_id/flags post_flags",
+            "/reports/daily reports_daily",
+        ],
+    );
+}
+
+#[test]
+fn the_action_decides_the_kind() {
+    let controller = "\
+module Shop
+  class ItemsController < BaseController
+    def index
+      respond_to { |format| format.json { render json: [] }; format.html }
+    end
+    def show
+      return render_404 unless found
+      respond_to { |format| format.json }
+    end
+    def new
+      form
+    end
+    def edit = redirect_to(shop_items_path)
+    def peek = render(:index, layout: false)
+    def form = render('editor')
+  end
+end";
+    check_routes(
+        &[
+            (
+                "config/routes.rb",
+                "Rails.application.routes.draw { namespace(:shop) { resources(:items) { get :peek, on: :collection } } }",
+            ),
+            ("app/controllers/shop/items_controller.rb", controller),
+            ("app/controllers/shop/base_controller.rb", "class Shop::BaseController < ApplicationController; end"),
+            ("app/views/shop/items/index.html.haml", ""),
+            ("app/views/shop/base/editor.html.erb", "<h1>Edit item</h1>"),
+        ],
+        "/shop/items                          app/views/shop/items/index.html.haml:1
+         GET /shop/items/:id                  app/controllers/shop/items_controller.rb:6
+         /shop/items/:id/edit -> /shop/items  app/controllers/shop/items_controller.rb:13
+         /shop/items/new                      app/views/shop/base/editor.html.erb:1 \"Edit item\"
+         GET /shop/items/peek                 app/controllers/shop/items_controller.rb:14",
+    );
+}
+
+#[test]
+fn devise_adds_the_pages_of_the_models_modules() {
+    check_routes(
+        &[
+            (
+                "config/routes.rb",
+                "Rails.application.routes.draw { devise_for :users, path: '', path_names: {sign_in: 'login'} }",
+            ),
+            ("app/models/user.rb", "class User; devise :database_authenticatable; end"),
+        ],
+        "/login config/routes.rb:1",
+    );
+}
+
+#[test]
+fn a_file_that_draws_itself_ends() {
+    check_table("draw :again", &[("config/routes/again.rb", "get 'a/b'\ndraw :again")], &["/a/b a_b"]);
+}
