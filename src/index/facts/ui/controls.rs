@@ -99,6 +99,7 @@ impl Collector<'_> {
                     sentence.0.push_str(&formatted(inline));
                 }
                 Node::Text(text, line) => {
+                    sentence.1 = if sentence.0.trim().is_empty() { *line } else { sentence.1 };
                     sentence.0.extend([' ', WILDCARD, ' ']);
                     self.shows(text.clone(), *line, around);
                 }
