@@ -45,8 +45,11 @@ def report(path, status, body):
         print("page" if b"<html" in body else "endpoint", path)
 "#;
 
+/// With an origin given, `map` does not look for a server on the framework's usual port.
+const MAP: &[&str] = &["map", "--base-url", "http://app.test"];
+
 fn hits(project: &Project, args: &[&str]) -> Vec<Value> {
-    project.json(&[&["map"], args].concat())["hits"].as_array().unwrap().clone()
+    project.json(&[MAP, args].concat())["hits"].as_array().unwrap().clone()
 }
 
 fn route(hit: &Value) -> &str {
@@ -162,7 +165,7 @@ fn a_registrys_globs_stay_inside_the_workspace() {
     assert_eq!(hits(&project, &[]).iter().map(route).collect::<Vec<_>>(), ["/inside"]);
     for glob in [format!("{}/menu.json", outside.root.display()), "../**/menu.json".to_owned()] {
         settings(&glob);
-        let output = project.run(&["map"]);
+        let output = project.run(MAP);
         assert!(!output.stdout.contains("/outside"), "{}", output.stdout);
     }
 }

@@ -39,9 +39,7 @@ impl Place {
         let last_of =
             |names: &[&str]| folders.iter().rposition(|folder| names.iter().any(|n| folder.eq_ignore_ascii_case(n)));
         let sure = last_of(FOLDERS);
-        let Some(home) = sure.or_else(|| last_of(LIKELY_FOLDERS)).or(is_always.then_some(0)) else {
-            return None;
-        };
+        let home = sure.or_else(|| last_of(LIKELY_FOLDERS)).or(is_always.then_some(0))?;
         let place = |root: &[&str], locale: &str, namespace: &str| {
             Some(Self { root: root.join("/"), locale: normal_locale(locale), namespace: namespace.to_owned() })
         };

@@ -62,22 +62,22 @@ fn echo(scan: &mut Scan, range: std::ops::Range<usize>, code: &str) {
 
 /// The tag stays in the markup, for its attributes; the edge to its template goes before it.
 fn component(scan: &mut Scan, start: usize, kind: &str, name: &str) {
+    let length = scan.text[start + 1..].find(['<', '>']).map_or(scan.text.len() - start, |length| length + 2);
+    let tag = &scan.text[start..start + length];
     if name == "slot" || name.starts_with("slot:") {
-        let rest = &scan.text[start..end_of(scan.text, start, ">")];
-        if rest.contains(":title") || rest.contains("\"title\"") {
-            let from = start + rest.len();
-            scan.title_block.get_or_insert(from..from + scan.text[from..].find("</x-slot").unwrap_or(0));
+        if scan.title_block.is_none() && (tag.contains(":title") || tag.contains("\"title\"")) {
+            let from = start + length;
+            scan.title_block = Some(from..from + scan.text[from..].find("</x-slot").unwrap_or(0));
         }
         return;
     }
     let template = if kind == "x-" { format!("x-{name}") } else { format!("livewire.{name}") };
     if name.contains("layout") && scan.title.is_none() {
         static TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\s(:?)title="([^"]*)""#));
-        scan.title =
-            TITLE.captures(&scan.text[start..end_of(scan.text, start, ">")]).and_then(|title| match &title[1] {
-                "" => Some(Text::plain(plain(&title[2]))),
-                _ => title_in(&parse(&format!("title({})", &title[2]))),
-            });
+        scan.title = TITLE.captures(tag).and_then(|title| match &title[1] {
+            "" => Some(Text::plain(plain(&title[2]))),
+            _ => title_in(&parse(&format!("title({})", &title[2]))),
+        });
     }
     let target = if name.contains("layout") { Target::Layout(template) } else { Target::Template(template) };
     scan.add(start..start, vec![Node::Use(target)]);
@@ -114,9 +114,10 @@ fn directive(scan: &mut Scan, start: usize, name: &str) -> usize {
         let templates = call.args.get(position).map(template_names).unwrap_or_default().into_iter();
         match name {
             "lang" | "choice" => nodes.extend(wording(expr).into_iter().map(|text| Node::Text(text, line))),
-            "section" | "slot" if call.args.len() == 1 && call.first_text().is_some_and(is_title) => {
-                scan.title_block
-                    .get_or_insert(end..end + text[end..].find("@end").or(text[end..].find("@stop")).unwrap_or(0));
+            "section" | "slot"
+                if scan.title_block.is_none() && call.args.len() == 1 && call.first_text().is_some_and(is_title) =>
+            {
+                scan.title_block = Some(end..end + text[end..].find("@end").or(text[end..].find("@stop")).unwrap_or(0));
             }
             "section" | "slot" => {}
             "extends" | "extendsFirst" => nodes.extend(templates.map(|name| Node::Use(Target::Layout(name)))),

@@ -33,7 +33,10 @@ pub(super) fn scan(parsed: &Parsed<'_>, scan: &mut Scan) {
         {
             scan.title = title_in(&body);
         }
-        let helpers = Helpers { line: scan.line(range.start), in_tabs: open.contains(&Block::Tabs) };
+        let helpers = Helpers {
+            line: scan.line(range.start),
+            in_tabs: open.iter().rev().take(8).any(|block| *block == Block::Tabs),
+        };
         if tag.kind() == "output_directive" && closer.is_none() {
             scan.print(range.clone(), helpers.nodes(&body));
         } else {

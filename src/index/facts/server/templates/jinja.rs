@@ -24,20 +24,19 @@ pub(super) fn scan(scan: &mut Scan) {
     static OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{[{%#]"));
     let text = scan.text;
     let mut at = 0;
+    // `{#` also begins a style rule for an id, and then nothing closes it.
+    let last_comment_end = text.rfind("#}").unwrap_or(0);
     while let Some(opener) = OPENER.find_at(text, at) {
         let closer = match opener.as_str() {
             "{{" => "}}",
             "{%" => "%}",
-            _ => "#}",
-        };
-        let Some(length) = text[opener.end()..].find(closer) else {
-            // `{#` also begins a style rule for an id. Any other unclosed tag is half typed.
-            if closer != "#}" || !text[opener.end()..].contains("%}") {
-                return;
+            _ if opener.end() <= last_comment_end => "#}",
+            _ => {
+                at = opener.end();
+                continue;
             }
-            at = text[opener.end()..].find("{%").map_or(text.len(), |next| opener.end() + next);
-            continue;
         };
+        let Some(length) = text[opener.end()..].find(closer) else { return };
         at = opener.end() + length + 2;
         let inside = text[opener.end()..at - 2].trim_matches(['-', '+', '~']).trim();
         match closer {
