@@ -58,6 +58,15 @@ impl Driver {
         caller.worktrees.entry(key.into()).or_insert_with(|| Arc::clone(&self.context));
     }
 
+    /// Closes this session's tabs, in each worktree that it has used.
+    pub(crate) async fn leave(&self) {
+        for context in self.contexts() {
+            let driver = Self { context, ..self.clone() };
+            // A popup gives way to its opener, which is closed in its turn.
+            while driver.close_session().await == Ok(true) {}
+        }
+    }
+
     /// The folders that the MCP client says it works in. They count as workspaces even without git.
     pub(crate) fn set_roots(&self, roots: impl IntoIterator<Item = PathBuf>) {
         self.caller.lock().roots = roots.into_iter().filter_map(|root| root.canonicalize().ok()).collect();

@@ -72,7 +72,7 @@ impl Secrets {
         let Some(value) = self.values.get(name) else {
             let hint = match nearest(name, self.values.keys().map(String::as_str), 5).as_slice() {
                 [] => "name a dotenv file in the `secrets` setting".to_owned(),
-                names => format!("the nearest are {}", names.join(", ")),
+                names => format!("the nearest are {}; the file is read when Portolan starts", names.join(", ")),
             };
             let message = format!("there is no secret {}", quote(&clip(name, 60)));
             return Err(Error::new(ErrorCode::NotFound, message).with_hint(hint));

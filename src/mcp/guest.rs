@@ -23,6 +23,15 @@ impl Guest {
     }
 }
 
+impl Drop for Guest {
+    fn drop(&mut self) {
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            let driver = self.driver.clone();
+            runtime.spawn(async move { driver.leave().await });
+        }
+    }
+}
+
 /// From protocol version 2026-07-28 on, HTTP has no sessions. Such clients are told apart by the name that they
 /// give, and by the query string of the URL that they call, such as `/mcp?client=a`.
 #[derive(Default)]

@@ -8,9 +8,9 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::map::next_app;
-use crate::support::{Output, Project, Text, packages};
+use crate::support::{Output, Project, Site, Text, packages};
 
-pub const TYPESCRIPT_SDK: &str = "@modelcontextprotocol/client@2.6.0";
+const TYPESCRIPT_SDK: &str = "@modelcontextprotocol/client@2.6.0";
 
 /// `portolan mcp --http` on a free port.
 pub struct HttpServer {
@@ -102,4 +102,20 @@ fn http_wants_the_token_a_loopback_host_and_no_origin() {
     assert_eq!(server.status(&["Host: rebound.test", &token]), "403");
     assert_eq!(server.status(&[host, &token, "Origin: http://localhost:3000"]), "403");
     assert_eq!(project.run(&["mcp", "--http", "0.0.0.0:0"]).code, 2);
+}
+
+#[test]
+fn each_http_client_has_its_own_tab() {
+    let (project, site) = (Project::new(&[]), Site::pages(&[("/a", "<h1>First</h1>"), ("/b", "<h1>Second</h1>")]));
+    let server = HttpServer::start(&project);
+    for version in ["2025-11-25", "2026-07-28"] {
+        let mut command = Command::new("node");
+        command
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/tabs.mjs"))
+            .arg(packages::npm(&[TYPESCRIPT_SDK]));
+        let seen =
+            Output::of(command.args([version, &server.url, &server.token, &site.url("/a"), &site.url("/b")])).json();
+        seen[0].as_str().unwrap().has("First");
+        seen[1].as_str().unwrap().has("Second");
+    }
 }
