@@ -4,7 +4,7 @@ use super::rules::{self, Habits};
 use super::work::{Report, Work};
 
 /// When nothing has changed, a result may yet come from something that the probe cannot see.
-const GRACE: f64 = 80.0;
+const GRACE: f64 = 120.0;
 /// The action sent a request, and an older stream or poller may bring its result.
 const GRACE_WHILE_LISTENING: f64 = 500.0;
 /// No event tells of an animation's end in every case, so a long wait looks again this often.
@@ -72,7 +72,7 @@ impl Machine {
         }
         let grace =
             if reports.iter().any(|page| page.listening && page.requests > 0) { GRACE_WHILE_LISTENING } else { GRACE };
-        if self.patience.grace && quiet_for < grace && !reports.iter().any(|page| page.changed) {
+        if self.patience.grace && quiet_for < grace && !reports.iter().any(|page| page.changed || page.stirred) {
             return Verdict::Wait((grace - quiet_for).min(self.limit - now));
         }
         done(false)

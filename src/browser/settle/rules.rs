@@ -60,7 +60,12 @@ pub(super) fn remaining(work: &Work, page: &Report, habits: &Habits) -> f64 {
         return 0.0;
     }
     let own = own_limit(work, page).min(if work.foreign { FOREIGN } else { NO_LIMIT }) - work.age;
-    work.repeats.map_or(own, |repeats| own.min(loop_limit(repeats, page) - repeats.age))
+    // An interval's age is below zero until its first round.
+    match work.repeats.map(|repeats| (loop_limit(repeats, page), repeats.age)) {
+        Some((0.0, _)) => 0.0,
+        Some((limit, age)) => own.min(limit - age),
+        None => own,
+    }
 }
 
 fn own_limit(work: &Work, page: &Report) -> f64 {
@@ -102,9 +107,10 @@ fn own_limit(work: &Work, page: &Report) -> f64 {
         WorkKind::Animation => ANIMATION + GLANCE,
         WorkKind::Load if work.unawaited && !page.busy => 0.0,
         WorkKind::Load if !page.busy => TIMER_AFTER_ACTION,
-        WorkKind::Idle => 100.0,
+        // A hidden frame is never drawn, and a busy page never idle.
+        WorkKind::Idle | WorkKind::Frame => 100.0,
         WorkKind::Intent => 500.0,
-        WorkKind::Frame | WorkKind::Task => STREAM,
+        WorkKind::Task => STREAM,
         WorkKind::Compile => delay,
         WorkKind::Asset => GLANCE,
         WorkKind::Request

@@ -97,6 +97,8 @@ pub(crate) struct Report {
     pub moved: bool,
     /// The action has changed something in it.
     pub changed: bool,
+    /// Older work has changed it meanwhile, which may be how the result arrived.
+    pub stirred: bool,
     /// It is blank, or says that something is on its way.
     pub busy: bool,
     /// Older work, such as an event stream or a poller, could deliver a result.

@@ -28,8 +28,11 @@ import { receive, send } from "../channel.js";
  */
 
 const TRAIL_LENGTH = 24;
+const SITES_KEPT = 1000;
 const MESSAGE_LOOP_DEPTH = 400;
-const SITE_FRAMES = 4;
+const SITE_FRAMES = 5;
+/** Angular's zone.js puts this many frames of its own above every call. */
+const ZONE_FRAMES = 9;
 export const BACKGROUND = -1;
 
 export const clock = performance.now.bind(performance);
@@ -89,7 +92,7 @@ export function wrapClass(name, made, adapt = (args) => args) {
 export function callSite(trap) {
   const { stackTraceLimit, prepareStackTrace } = errors;
   const holder = { stack: "" };
-  Reflect.set(errors, "stackTraceLimit", SITE_FRAMES);
+  Reflect.set(errors, "stackTraceLimit", SITE_FRAMES + ("Zone" in globalThis ? ZONE_FRAMES : 0));
   if (prepareStackTrace) Reflect.set(errors, "prepareStackTrace", undefined);
   errors.captureStackTrace(holder, trap);
   const site = holder.stack;
@@ -161,11 +164,11 @@ export function markRepeating(work) {
  * @param {boolean} repeats
  */
 export function pace(work, repeats) {
-  const site = work.trail.at(-1);
+  const site = `${work.delay} ${work.trail.at(-1)}`;
   if (backgroundSites.has(site)) work.epoch = BACKGROUND;
   if (!repeats) return;
   markRepeating(work).paced = true;
-  if (!isForeground(work) && (work.delay ?? 0) > 0) backgroundSites.add(site);
+  if (!isForeground(work) && (work.delay ?? 0) > 0 && backgroundSites.size < SITES_KEPT) backgroundSites.add(site);
 }
 
 /** @param {Work} work */

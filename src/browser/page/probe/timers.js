@@ -22,19 +22,24 @@ function watchScheduler(schedule, cancel, kind, running) {
     const callback = args[0];
     if (typeof callback !== "function") return Reflect.apply(original, self, args);
     const delay = kind === "timer" ? Math.max(0, Math.round(Number(args[1])) || 0) : undefined;
-    const work = start(kind, `${kind} ${delay ?? ""}${callSite(trap)}`);
-    work.delay = delay;
     const waits = (delay ?? 0) >= YIELD_MS;
+    // The delay is no part of the site: a poller may add jitter to it, or back off.
+    const work = start(kind, `${waits ? "wait" : kind}${callSite(trap)}`);
+    work.delay = delay;
     // `function poll() { …; setTimeout(poll, 100) }` shows itself in its first round.
     const namesItself = waits && callback.name.length > 2 && work.trail.some((site) => site.includes(`at ${callback.name} (`));
     const needed = waits ? 1 : kind === "timer" ? YIELD_ROUNDS : 2;
     pace(work, interval || namesItself || rounds(work) >= needed);
     if (waits) startTrial(work, work.trail.at(-1) ?? "");
+    // RxJS debounces with an interval that it clears in the first round, so only later rounds count as a loop's.
+    let firstRound = interval;
+    if (interval && work.loop && rounds(work) === 0) work.loop.began += delay ?? 0;
 
     /** @this {unknown} @param {unknown[]} given */
     const run = function (...given) {
       if (interval) {
-        enter(work);
+        enter(firstRound ? { ...work, repeating: false } : work);
+        firstRound = false;
       } else {
         running.delete(id);
         finish(work);

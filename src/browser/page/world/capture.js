@@ -177,10 +177,13 @@ function walkDocument(options) {
         };
       }
     }
+    // Controls that appear under the pointer stay usable; transparent text is read by nobody.
+    if (!gone && style.opacity === "0" && element.getAnimations().length === 0) {
+      place.mute = true;
+      gone = style.pointerEvents === "none" && !element.matches("input,select,textarea");
+    }
     if (gone && !options.hidden) return null;
     place.hidden ||= gone;
-    // Controls that appear under the pointer stay usable; transparent text is read by nobody.
-    if (style.opacity === "0" && element.getAnimations().length === 0) place.mute = true;
     return place;
   }
 
@@ -196,7 +199,7 @@ function walkDocument(options) {
     if (!place) return;
     const shown = style.visibility === "visible";
     if (!shown && !options.hidden) {
-      for (const child of element.children) walk(child, place);
+      eachChild(element, (child) => child instanceof Element && walk(child, place));
       return;
     }
     place.hidden ||= !shown;

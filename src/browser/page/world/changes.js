@@ -22,6 +22,8 @@ export const changes = {
   epoch: 0,
   /** The current action has changed something. */
   seen: false,
+  /** Older work has changed something since, a clock aside. */
+  stirred: false,
   /** Rust is waiting, and wants to be woken. */
   awaited: false,
   /** Where the current action changed the tree. @type {Set<Element>} */
@@ -86,15 +88,15 @@ function noteMutations(records) {
     rewrittenNow.add(element);
     if (isTicking(element)) continue;
     if (!shown || records.length <= TOUCHED_KEPT) shown = showsSomethingNew(record, element, changes.epoch) || shown;
-    changes.seen = true;
+    changes[background ? "stirred" : "seen"] = true;
     const added = [...record.addedNodes].filter((child) => child instanceof Element);
     for (const place of added.length > 0 || record.removedNodes[0] instanceof Element ? added : [element]) {
-      touch(place);
+      if (!background) touch(place);
       if (records.length <= TOUCHED_KEPT || place.matches(MESSAGE_SELECTOR)) glanceAt(place);
     }
   }
   if (shown) send("shown");
-  if (changes.seen) wake();
+  if (changes.seen || changes.stirred) wake();
 }
 
 /** @param {Element} element */

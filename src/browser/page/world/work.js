@@ -48,7 +48,7 @@ export function runningAnimations() {
 export function begin() {
   observeDocument();
   send("begin");
-  Object.assign(changes, { epoch: changes.epoch + 1, version: changes.version + 1, seen: false, touched: new Set() });
+  Object.assign(changes, { epoch: changes.epoch + 1, version: changes.version + 1, seen: false, stirred: false, touched: new Set() });
   olderAnimations = new WeakSet(runningAnimations());
   addressAtBegin = location.pathname;
 }
@@ -117,6 +117,7 @@ export async function work({ afterFrame }) {
     ...report,
     fresh,
     changed: changes.seen || fresh,
+    stirred: changes.stirred,
     moved: location.pathname !== addressAtBegin,
     busy: report.work.length > 0 && ((fresh && isBlank()) || places.some(saysBusy)),
   };
