@@ -1,6 +1,7 @@
 //! What a route is called: by its declaration, by the menus and links that lead to it, and by its own code.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use super::edges::Graph;
 use super::reach::Visit;
@@ -9,7 +10,7 @@ use crate::index::facts::ui::{ControlKind, WILDCARD};
 use crate::index::model::{Atlas, Route, RouteKind};
 use crate::index::paths;
 use crate::index::pattern::split_query;
-use crate::index::search::words::words;
+use crate::index::search::words::{Stems, words};
 
 /// How far each kind of name can be trusted to say what a page is.
 const MENU: f32 = 0.92;
@@ -26,6 +27,7 @@ const GENERIC: &[&str] =
 pub(super) struct Names {
     pub label: Option<String>,
     pub aliases: Vec<(String, f32)>,
+    pub purpose: Option<&'static str>,
 }
 
 /// Finds the pages that a link may lead to.
@@ -113,11 +115,35 @@ pub(super) fn names(
         names.aliases.extend(heading.map(|heading| (heading.label.clone(), HEADING)));
         names.aliases.extend(route.meta.iter().map(|(_, value)| (value.clone(), CODE)));
         names.aliases.extend(code_names(route).map(|name| (name, CODE)));
+        names.purpose = purpose(route);
         names.aliases.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         names.aliases.dedup_by(|later, first| later.0 == first.0);
         names.aliases.retain(|(name, _)| !name.is_empty());
     }
     all
+}
+
+/// What a page is for, if it has a name that many apps use.
+fn purpose(route: &Route) -> Option<&'static str> {
+    fn stems(name: &str) -> Vec<String> {
+        let mut stems = Stems::new();
+        words(name).iter().map(|word| stems.of(word)).collect()
+    }
+    static KNOWN: LazyLock<HashMap<Vec<String>, &str>> = LazyLock::new(|| {
+        let rows = include_str!("conventions.txt")
+            .lines()
+            .filter(|row| !row.starts_with('#'))
+            .filter_map(|row| row.split_once(": "));
+        rows.flat_map(|(names, purpose)| names.split(',').map(move |name| (stems(name), purpose))).collect()
+    });
+    // `/users/:id` is about one user, and not the directory of them.
+    let last = route
+        .pattern
+        .rsplit('/')
+        .find(|segment| !segment.ends_with('?'))
+        .filter(|last| route.is_page() && !is_parameter(last))?;
+    let name = stems(if last.is_empty() { "home" } else { last });
+    (0..name.len()).find_map(|start| KNOWN.get(&name[start..]).copied())
 }
 
 /// Of the menu entries that lead to `route`, the one most like its path.

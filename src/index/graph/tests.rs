@@ -4,10 +4,11 @@ use proptest::prelude::*;
 
 use crate::index::model::{App, Atlas, Part, Route, RouteKind, Source};
 use crate::index::project::Project;
+use crate::index::search::chart::Chart;
 use crate::index::search::{Hit, Kind, Query, Store, TabSelect};
 
 /// Every file below `pages/` is the page at its name, and `layout.*` is drawn around them all.
-fn store_of(files: &[(&str, &str)]) -> Store {
+fn chart_of(files: &[(&str, &str)]) -> Chart {
     let layouts: Vec<_> =
         files.iter().filter(|(path, _)| path.starts_with("layout.")).map(|(path, _)| Part::file(*path)).collect();
     let route = |path: &str| {
@@ -17,8 +18,11 @@ fn store_of(files: &[(&str, &str)]) -> Store {
     };
     let routes = files.iter().filter_map(|(path, _)| route(path)).collect();
     let atlas = Atlas { apps: vec![App::new("", "test")], routes, ..Atlas::default() };
-    let chart = crate::index::on_workers(|| super::link(&Project::inline(files), &atlas)).unwrap();
-    Store::create(tempfile::tempdir().unwrap().path(), b"", chart, None).unwrap()
+    crate::index::on_workers(|| super::link(&Project::inline(files), &atlas)).unwrap()
+}
+
+fn store_of(files: &[(&str, &str)]) -> Store {
+    Store::create(tempfile::tempdir().unwrap().path(), b"", chart_of(files), None).unwrap()
 }
 
 fn line(hit: &Hit) -> String {
@@ -244,6 +248,15 @@ fn keys_are_joined_to_their_text_and_place() {
         "Login" /b
         "Port number" /c"#,
     );
+}
+
+#[test]
+fn a_conventional_name_tells_what_a_page_is_for() {
+    let files =
+        ["pages/api-keys.tsx", "pages/users.tsx", "pages/users/:id.tsx", "pages/widgets.tsx"].map(|path| (path, ""));
+    let chart = chart_of(&files);
+    let purposes: Vec<_> = chart.screens.iter().map(|screen| chart.phrase(screen.purpose?).split(' ').next()).collect();
+    assert_eq!(purposes, [Some("secret"), Some("directory"), None, None]);
 }
 
 #[test]

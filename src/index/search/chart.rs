@@ -37,6 +37,8 @@ pub(crate) struct Screen {
     pub label: Option<PhraseId>,
     /// What else it is known by, each with how far that can be trusted: labels of links, redirects, its component.
     pub aliases: Vec<(PhraseId, f32)>,
+    /// What pages of its name are usually for. Only search by meaning reads it.
+    pub purpose: Option<PhraseId>,
     pub meta: Vec<(String, String)>,
     pub method: Option<String>,
     /// The deep link without its origin, if it needs no parameter.

@@ -6,16 +6,19 @@
 use std::collections::HashMap;
 
 use super::Kind;
-use super::chart::Chart;
+use super::chart::{Chart, Screen};
 use super::meaning::Likeness;
-use super::rank::{Item, Scored, names_of, standing};
+use super::rank::{Item, PLACES, Scored, standing};
 
 /// What speaks for a page: its names, its likest controls, and all that it shows taken together.
-const BY_NAME: f32 = 0.35;
-const BY_CONTROLS: [f32; 3] = [0.25, 0.06, 0.04];
-const BY_GIST: f32 = 0.3;
+const BY_NAME: f32 = 0.22;
+const BY_NAMES: f32 = 0.27;
+const BY_CONTROLS: [f32; 3] = [0.17, 0.03, 0.03];
+const BY_GIST: f32 = 0.28;
+/// Of two pages that are alike, the one with fewer segments and parameters is more often meant.
+const PER_STEP: f32 = 0.011;
 /// Unrelated texts are about this alike.
-const CHANCE: f32 = 0.22;
+const CHANCE: f32 = 0.15;
 /// A control is a hit of its own from this likeness on.
 const ALIKE: f32 = 0.45;
 /// The most that meaning alone can score.
@@ -72,7 +75,7 @@ fn pages(chart: &Chart, likeness: &Likeness) -> Vec<f32> {
     let mut likest = vec![[0.0; BY_CONTROLS.len()]; chart.screens.len()];
     for entry in chart.entries.iter().filter(|entry| !entry.echo) {
         let alike = likeness.phrases[entry.label as usize];
-        for place in chart.places_of(entry).iter().take(8).filter(|_| alike > 0.0) {
+        for place in chart.places_of(entry).iter().take(PLACES).filter(|_| alike > 0.0) {
             let mut value = alike * standing(Some(*place));
             for kept in &mut likest[place.screen as usize] {
                 // The same text again is no more evidence.
@@ -83,11 +86,12 @@ fn pages(chart: &Chart, likeness: &Likeness) -> Vec<f32> {
             }
         }
     }
-    let page = |(at, screen): (usize, &super::chart::Screen)| {
-        let by_name =
-            names_of(screen).map(|(phrase, trust)| trust * likeness.phrases[phrase as usize]).fold(0.0, f32::max);
+    let page = |(at, screen): (usize, &Screen)| {
+        let alike = &likeness.screens[at];
         let by_controls: f32 = BY_CONTROLS.iter().zip(likest[at]).map(|(weight, alike)| weight * alike).sum();
-        if screen.kind == Kind::Route { BY_NAME * by_name + by_controls + BY_GIST * likeness.gists[at] } else { 0.0 }
+        let remoteness = PER_STEP * screen.pattern.matches(['/', ':']).count() as f32;
+        let all = BY_NAME * alike.name + BY_NAMES * alike.names + by_controls + BY_GIST * alike.gist - remoteness;
+        if screen.kind == Kind::Route { all } else { 0.0 }
     };
     chart.screens.iter().enumerate().map(page).collect()
 }

@@ -11,6 +11,8 @@ use super::chart::{Chart, Entry, PhraseId, Place, Screen};
 use super::lexicon::Matches;
 use super::words::{is_filler, words};
 
+/// So many of a control's places are weighed. What is on more is shared, and says little about any of them.
+pub(super) const PLACES: usize = 8;
 /// Less of the query than this is a chance overlap.
 const LEAST_COVER: f32 = 0.3;
 /// What a word is worth when it is not in the thing itself, but in its page's name or tabs, or elsewhere on its page.
@@ -174,8 +176,7 @@ impl<'a> Ranker<'a> {
             let quality = |term, own: f32| if own >= IN_HEADING { own } else { own.max(around(term)) };
             self.terms.iter().zip(&own).map(|(term, own)| term.weight * quality(term, *own)).sum()
         };
-        // The first few places are enough: what is on more is shared, and says little about any of them.
-        let places = self.chart.places_of(entry).iter().take(8).enumerate();
+        let places = self.chart.places_of(entry).iter().take(PLACES).enumerate();
         let (position, cover, standing) = places
             .map(|(position, place)| (position, cover_at(Some(*place)), standing(Some(*place))))
             .reduce(|a, b| if b.1 * b.2 > a.1 * a.2 { b } else { a })

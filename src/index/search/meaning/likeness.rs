@@ -1,17 +1,25 @@
 //! Lines a chart's phrases and screens up with their vectors, and compares them with a query's.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::super::Kind;
-use super::super::chart::{Chart, Entry, PhraseId};
+use super::super::chart::{Chart, Entry, PhraseId, Screen};
 use super::super::lexicon::fingerprint;
-use super::super::rank::names_of;
+use super::super::rank::{self, PLACES};
 use super::vectors::Vectors;
 
 /// A control that belongs less than this to its likeliest page, in percent, says little about any page.
 const LEAST_SHARE: u8 = 30;
+
+/// How far the usual purpose of a page's name can be trusted to be this page's.
+const PURPOSE: f32 = 0.85;
+
+fn names_of(screen: &Screen) -> impl Iterator<Item = (PhraseId, f32)> {
+    rank::names_of(screen).chain(screen.purpose.map(|purpose| (purpose, PURPOSE)))
+}
 
 fn tells(chart: &Chart, entry: &Entry) -> bool {
     entry.kind != Kind::TestId && chart.places_of(entry).first().is_some_and(|place| place.share >= LEAST_SHARE)
@@ -33,15 +41,23 @@ pub(in crate::index::search) struct Aligned {
     pub(super) vectors: Arc<Vectors>,
     /// The row of each phrase.
     rows: Vec<Option<usize>>,
-    /// The mean of all that each screen shows, by the screen's position.
+    /// By each screen's position, the mean of its names, and the mean of those and of all that it shows.
+    names: Vectors,
     gists: Vectors,
 }
 
 /// Cosines with a query. What has no vector has 0.
 pub(in crate::index::search) struct Likeness {
     pub phrases: Vec<f32>,
-    /// With all that each screen shows, taken together.
-    pub gists: Vec<f32>,
+    pub screens: Vec<ScreenLikeness>,
+}
+
+pub(in crate::index::search) struct ScreenLikeness {
+    /// With the likest of its names, and with all of them taken together.
+    pub name: f32,
+    pub names: f32,
+    /// With all that it shows, taken together.
+    pub gist: f32,
 }
 
 impl Aligned {
@@ -50,40 +66,49 @@ impl Aligned {
         for phrase in worth_encoding(chart) {
             rows[phrase as usize] = vectors.find(fingerprint(chart.phrase(phrase)));
         }
-        let mut sums: Vec<Vec<f32>> = vec![Vec::new(); chart.screens.len()];
-        let mut add = |screen: usize, phrase: PhraseId, weight: f32| {
-            let Some(row) = rows[phrase as usize] else { return };
-            let (sum, values) = (&mut sums[screen], vectors.at(row).values());
+        let add = |sum: &mut Vec<f32>, phrase: PhraseId, weight: f32| {
+            let Some(values) = rows[phrase as usize].map(|row| vectors.at(row).values()) else { return };
             sum.resize(values.len(), 0.0);
             sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
         };
-        for entry in chart.entries.iter().filter(|entry| !entry.echo && tells(chart, entry)) {
-            for place in chart.places_of(entry).iter().take_while(|place| place.share >= LEAST_SHARE) {
-                add(place.screen as usize, entry.label, place.weight().powi(2));
+        let mut sums: Vec<Vec<f32>> = vec![Vec::new(); chart.screens.len()];
+        for (sum, screen) in sums.iter_mut().zip(&chart.screens) {
+            names_of(screen).for_each(|(phrase, trust)| add(sum, phrase, trust));
+        }
+        let names = by_position(&sums);
+        let mut counted = HashSet::new();
+        for entry in chart.entries.iter().filter(|entry| tells(chart, entry)) {
+            let places = chart.places_of(entry).iter().take(PLACES);
+            for place in places.filter(|place| counted.insert((place.screen, entry.label))) {
+                add(&mut sums[place.screen as usize], entry.label, place.weight().powi(2));
             }
         }
-        for (at, screen) in chart.screens.iter().enumerate() {
-            names_of(screen).for_each(|(phrase, trust)| add(at, phrase, trust));
-        }
-        let mut gists = Vectors::default();
-        for (at, sum) in sums.iter().enumerate().filter(|(_, sum)| !sum.is_empty()) {
-            gists.add(at as u64, sum);
-        }
-        Self { vectors, rows, gists }
+        Self { names, gists: by_position(&sums), vectors, rows }
     }
 
     pub(super) fn is_empty(&self) -> bool {
         self.rows.iter().all(Option::is_none)
     }
 
-    pub(super) fn likeness(&self, query: &[f32], screens: usize) -> Likeness {
+    pub(super) fn likeness(&self, query: &[f32], chart: &Chart) -> Likeness {
         let mut own = Vectors::default();
         let row = own.add(0, query);
         let query = own.at(row);
         let of = |vectors: &Vectors, row: Option<usize>| row.map_or(0.0, |row| vectors.at(row).likeness(query));
-        Likeness {
-            phrases: self.rows.iter().map(|row| of(&self.vectors, *row)).collect(),
-            gists: (0..screens).map(|at| of(&self.gists, self.gists.find(at as u64))).collect(),
-        }
+        let phrases: Vec<f32> = self.rows.iter().map(|row| of(&self.vectors, *row)).collect();
+        let screen = |(screen, at): (&Screen, u64)| ScreenLikeness {
+            name: names_of(screen).map(|(phrase, trust)| trust * phrases[phrase as usize]).fold(0.0, f32::max),
+            names: of(&self.names, self.names.find(at)),
+            gist: of(&self.gists, self.gists.find(at)),
+        };
+        Likeness { screens: chart.screens.iter().zip(0..).map(screen).collect(), phrases }
     }
+}
+
+fn by_position(sums: &[Vec<f32>]) -> Vectors {
+    let mut vectors = Vectors::default();
+    for (sum, at) in sums.iter().zip(0..).filter(|(sum, _)| !sum.is_empty()) {
+        vectors.add(at, sum);
+    }
+    vectors
 }

@@ -122,6 +122,6 @@ impl Meaning {
         if known.is_empty() || known.len() < unknown.len() {
             return Ok(None);
         }
-        Ok(encoder.encode(&[text])?.first().map(|query| aligned.likeness(query, store.chart.screens.len())))
+        Ok(encoder.encode(&[text])?.first().map(|query| aligned.likeness(query, &store.chart)))
     }
 }
