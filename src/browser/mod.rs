@@ -4,6 +4,7 @@ pub(crate) mod act;
 pub(crate) mod cdp;
 mod instance;
 pub(crate) mod net;
+pub(crate) mod origin;
 mod page;
 pub(crate) mod remote;
 pub(crate) mod settle;

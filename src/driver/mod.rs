@@ -12,6 +12,7 @@ pub(crate) mod link;
 mod map;
 mod open;
 mod page;
+pub(crate) mod screens;
 mod sessions;
 mod snapshot;
 mod watchers;

@@ -9,12 +9,16 @@ use super::page::Page;
 use crate::browser::view::Looking;
 use crate::error::{Error, Result};
 
-/// What to open: a `url` or a `route`.
+/// Room in a reply for what `to` found, and for what else it might have meant.
+const ARRIVAL_BYTES: usize = 900;
+
+/// What to open: a `url`, a `route`, or the screen that `to` describes.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Open {
     pub(crate) url: Option<String>,
     pub(crate) route: Option<String>,
+    pub(crate) to: Option<String>,
     pub(crate) params: Params,
     pub(crate) fresh: bool,
     pub(crate) full: bool,
@@ -31,6 +35,11 @@ impl Open {
         Self { route: Some(route.into()), ..Self::default() }
     }
 
+    /// The screen, tab and control that `words` describe, as the app's source tells.
+    pub fn to(words: impl Into<String>) -> Self {
+        Self { to: Some(words.into()), ..Self::default() }
+    }
+
     /// Fills a parameter of the route. One that the route does not take goes into the query string.
     #[must_use]
     pub fn param(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
@@ -43,15 +52,18 @@ impl Driver {
     /// Loads a page, waits until it has settled, and returns its view.
     pub async fn open(&self, request: Open) -> Result<Page> {
         let destination = async {
-            match (&request.url, &request.route) {
-                (Some(_), None) => Ok(None),
-                (None, Some(route)) => Ok(Some(self.resolve_route(route, &request.params).await?.url)),
+            match (&request.url, &request.route, &request.to) {
+                (Some(_), None, None) => Ok((None, None)),
+                (None, Some(route), None) => Ok((None, Some(self.resolve_route(route, &request.params).await?.url))),
+                (None, None, Some(to)) => {
+                    self.plan_arrival(to, &request.params).await.map(|(plan, url)| (Some(plan), Some(url)))
+                }
                 _ => Err(Error::invalid("give one of `url`, `route`, `to` and `urls`")),
             }
         };
         // The browser starts while the index is read.
         let (link, turn) = tokio::join!(destination, self.turn(request.fresh));
-        let (link, turn) = (link?, turn?);
+        let ((mut arrival, link), turn) = (link?, turn?);
         let url = match link {
             Some(url) => url,
             None => {
@@ -59,11 +71,17 @@ impl Driver {
                     .await?
             }
         };
-        let settled = self.call.bound("the page loaded", turn.navigate(&url, self.step_deadline())).await?;
-        let mut page =
-            self.report(&turn, Looking { full: request.full, selection: self.selection(0) }, settled).await?;
-        page.redirected_from =
-            Url::parse(&page.url).is_ok_and(|landed| is_elsewhere(&url, &landed)).then(|| url.into());
+        let mut settled = self.call.bound("the page loaded", turn.navigate(&url, self.step_deadline())).await?;
+        let is_redirected = Url::parse(&turn.url()).is_ok_and(|landed| is_elsewhere(&url, &landed));
+        if let Some(arrival) = &mut arrival {
+            arrival.outcome = self.arrive(&turn, &arrival.hit, is_redirected, &mut settled).await?;
+        }
+        let selection = self.selection(if arrival.is_some() { ARRIVAL_BYTES } else { 0 });
+        let at = turn.url();
+        let (page, route) =
+            tokio::join!(self.report(&turn, Looking { full: request.full, selection }, settled), self.route_at(&at));
+        let mut page = Page { route, arrival, ..page? };
+        page.redirected_from = is_redirected.then(|| url.into());
         Ok(page)
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Driver;
+use super::screens::{Arrival, Located};
 use super::sessions::Turn;
 use crate::browser::net::Problem;
 use crate::browser::settle::Settled;
@@ -29,6 +30,10 @@ pub struct Page {
     pub(crate) load_failure: Option<String>,
     /// The address that was asked for, where the page is at another.
     pub(crate) redirected_from: Option<String>,
+    /// The route of this worktree that the page is, where a reply names it.
+    pub(crate) route: Option<Located>,
+    /// How far `to` was reached.
+    pub(crate) arrival: Option<Arrival>,
     /// `None` while a dialog holds the page, and when no view was asked for.
     pub(crate) look: Option<Look>,
     pub(crate) dialog: Option<Dialog>,
@@ -86,6 +91,18 @@ impl Driver {
         let state = turn.state();
         let (url, status, load_failure, dialog) =
             (state.url().to_owned(), state.status(), state.load_failure(), state.dialog.clone());
-        Page { url, status, load_failure, redirected_from: None, look, dialog, problems, problems_dropped, settled }
+        Page {
+            url,
+            status,
+            load_failure,
+            redirected_from: None,
+            route: None,
+            arrival: None,
+            look,
+            dialog,
+            problems,
+            problems_dropped,
+            settled,
+        }
     }
 }

@@ -73,20 +73,39 @@ impl Index {
         meaning.complete(&*self.store()?, progress).map(drop)
     }
 
-    /// `labels`, which are those of `hit` and its tabs, as a page in `locale` shows them.
-    pub(crate) fn in_locale(&self, hit: &Hit, labels: &mut [String], locale: &str) -> Result<()> {
+    /// Searches by the words of the source language alone.
+    pub(crate) fn search_words(&self, query: &Query) -> Result<Hits> {
+        self.store()?.search(query, None)
+    }
+
+    /// `hit` with its label and its tabs as a page in `locale` shows them.
+    pub(crate) fn in_locale(&self, mut hit: Hit, locale: &str) -> Result<Hit> {
         let store = self.store()?;
         if !store.has_locales() {
-            return Ok(());
+            return Ok(hit);
         }
         let translations = Translations::in_locale(&*self.project()?, locale);
-        for label in labels {
+        for label in hit.tab_path.iter_mut().chain([&mut hit.label]) {
             let keys = store.keyed().filter(|keyed| keyed.label == label);
             let nearest = keys.min_by_key(|keyed| !hit.source.starts_with(keyed.file));
             *label =
                 nearest.and_then(|keyed| translations.text(keyed.file, keyed.key)).unwrap_or_else(|| label.clone());
         }
-        Ok(())
+        Ok(hit)
+    }
+
+    /// The indexed file that a page of the app in `app` means by `path`, which is from another root than ours.
+    pub(crate) fn file_ending(&self, path: &str, app: &str) -> Result<Option<String>> {
+        let (project, path) = (self.project()?, path.replace('\\', "/"));
+        let starts = std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1));
+        let mut candidates = starts.flat_map(|start| [format!("{app}/{}", &path[start..]), path[start..].to_owned()]);
+        Ok(candidates.find(|candidate| !path.contains("node_modules/") && project.find(candidate).is_some()))
+    }
+
+    /// The text of an indexed file.
+    pub(crate) fn text_of(&self, path: &str) -> Result<Option<String>> {
+        let project = self.project()?;
+        Ok(project.find(path).and_then(|file| project.read(file)))
     }
 
     /// The label that one of the app's other languages shows as `text`, or as little more than that.

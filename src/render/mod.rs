@@ -1,6 +1,7 @@
 //! Typed results as the text that a model or a person reads, one file an operation. Does no I/O.
 
 pub(crate) mod affected;
+pub(crate) mod find;
 pub(crate) mod map;
 pub(crate) mod page;
 pub(crate) mod view;

@@ -23,6 +23,7 @@ impl fmt::Display for Page {
 
 pub(crate) fn page(page: &Page) -> String {
     let mut lines = place(page);
+    lines.extend(page.arrival.iter().flat_map(super::find::arrival));
     if let Some(overlay) = page.look.as_ref().and_then(|look| look.view.overlay.as_ref()) {
         lines.push(format!("! error overlay {}", quote(&clip(overlay, 400))));
     }
@@ -80,6 +81,7 @@ fn place(page: &Page) -> Vec<String> {
         }
     }
     lines.extend(page.redirected_from.iter().map(|asked| format!("@ redirected from {}", address(asked, &page.url))));
+    lines.extend(page.route.iter().map(super::find::route));
     lines.extend(page.load_failure.iter().map(|cause| format!("! the page did not load: {}", quote(cause))));
     if page.settled.left_unsaved {
         lines.push("@ the page before asked whether to leave (beforeunload), and was left".into());

@@ -1,6 +1,7 @@
 //! Tests of the real binary, with a real browser, real git worktrees and a real MCP client. A module a topic.
 
 mod affected;
+mod screens;
 mod search;
 mod support;
 

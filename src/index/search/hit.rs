@@ -131,6 +131,9 @@ pub struct Hit {
     /// What else a route's declaration says of it.
     #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
     pub(crate) meta: indexmap::IndexMap<String, String>,
+    /// A field's `id`, where that is not its name.
+    #[serde(skip)]
+    pub(crate) id: Option<String>,
     /// `url` without its origin.
     #[serde(skip)]
     pub(crate) link: Option<String>,
@@ -156,4 +159,20 @@ pub enum TabSelect {
     Query(String),
     /// By this fragment, without its `#`.
     Hash(String),
+}
+
+impl TabSelect {
+    /// `link` with the tab selected, where a URL can do that on the same route.
+    pub(crate) fn applied_to(&self, link: String) -> String {
+        match self {
+            Self::Query(pair) => {
+                // A fragment that is a route has a query string of its own.
+                let end = link.find('#').filter(|at| !link[*at..].starts_with("#/")).unwrap_or(link.len());
+                let (page, fragment) = link.split_at(end);
+                format!("{page}{}{pair}{fragment}", if page.contains('?') { '&' } else { '?' })
+            }
+            Self::Hash(fragment) if !link.contains('#') => format!("{link}#{fragment}"),
+            _ => link,
+        }
+    }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::chart::{Chart, Entry, Screen, Source, Tab};
 use super::rank::{Item, Scored};
-use super::{Hit, Kind, TabSelect};
+use super::{Hit, Kind};
 
 pub(super) fn hit(chart: &Chart, scored: Scored) -> Hit {
     let hit = match scored.item {
@@ -30,6 +30,7 @@ fn bare(chart: &Chart, kind: Kind, label: &str, app: u32, source: Source) -> Hit
         input: None,
         options: Vec::new(),
         meta: indexmap::IndexMap::new(),
+        id: None,
         link: None,
     }
 }
@@ -55,22 +56,13 @@ fn of_entry(chart: &Chart, entry: &Entry, likeliest: usize) -> Hit {
     let text = |phrase| chart.phrase(phrase).to_owned();
     Hit {
         name: entry.name.filter(|name| *name != entry.label).map(text),
+        id: entry.id.map(text),
         routes: routes.into_iter().cloned().collect(),
         tab_path: tabs.iter().map(|tab| text(tab.label)).collect(),
         tab_select: tabs.iter().map(|tab| tab.select.clone()).collect(),
         input: entry.input.clone(),
         options: entry.options.iter().copied().map(text).collect(),
-        link: link.map(|link| tabs.iter().fold(link, |link, tab| selecting(link, &tab.select))),
+        link: link.map(|link| tabs.iter().fold(link, |link, tab| tab.select.applied_to(link))),
         ..bare(chart, entry.kind, chart.phrase(entry.label), entry.app, entry.source)
-    }
-}
-
-/// `link` with a tab selected, where the URL can do that.
-fn selecting(link: String, select: &TabSelect) -> String {
-    match select {
-        TabSelect::Query(pair) if link.contains('?') => format!("{link}&{pair}"),
-        TabSelect::Query(pair) => format!("{link}?{pair}"),
-        TabSelect::Hash(fragment) if !link.contains('#') => format!("{link}#{fragment}"),
-        _ => link,
     }
 }

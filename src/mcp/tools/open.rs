@@ -12,6 +12,7 @@ pub(super) const TOOL: Tool = Tool {
     params: &[
         Param::new("url", Shape::Text, ""),
         Param::new("route", Shape::Text, "A route of this app, e.g. /users/:id; its dev server is found"),
+        Param::new("to", Shape::Text, "Words for a screen or control: goes to its route and tab, returns its ref"),
         Param::new("params", Shape::Object, ""),
         Param::new("fresh", Shape::Boolean, "In a new tab"),
         Param::new("full", Shape::Boolean, ""),

@@ -1,0 +1,70 @@
+// Runs in the page's own world, where frameworks in development mode note what rendered each element.
+// It is sent only when it is asked for, and changes nothing.
+
+/**
+ * @typedef {{ file: string, line?: number, column?: number, compiled?: boolean }} Spot
+ * @typedef {{ _debugSource?: { fileName: string, lineNumber: number }, _debugStack?: Error, debugStack?: Error,
+ *   _debugOwner?: Fiber, owner?: Fiber }} Fiber
+ * @typedef {{ type?: { __file?: string }, $options?: { __file?: string }, parent?: Instance, $parent?: Instance }} Instance
+ * @typedef {{ file: string, line: number, char?: number, parent?: SvelteSpot }} SvelteSpot
+ * @typedef {Element & { __vnode?: { ctx?: Instance }, __vueParentComponent?: Instance, __vue__?: Instance,
+ *   __svelte_meta?: { loc: SvelteSpot, parent?: SvelteSpot } }} Marked
+ */
+
+/**
+ * The places in the code that made `element`, innermost first.
+ * @param {Marked} element
+ * @returns {{ spots: Spot[], id: string, classes: string }}
+ */
+export function origin(element) {
+  const most = 24;
+  /** @type {Spot[]} */
+  const spots = [];
+
+  const key = Object.keys(element).find((name) => name.startsWith("__reactFiber$"));
+  /** @type {Fiber | undefined} */
+  let fiber = key && Reflect.get(element, key);
+  for (let step = 0; fiber && step < most; step++, fiber = fiber._debugOwner ?? fiber.owner) {
+    // React 19 keeps a stack, whose first frame is its own; earlier versions keep the line.
+    const frame = (fiber._debugStack ?? fiber.debugStack)?.stack?.split("\n")[2] ?? "";
+    const [, file, line, column] = /([^\s(]\S*?):(\d+):(\d+)\)?$/.exec(frame.replace(/^\s*at (.*? \()?/, "")) ?? [];
+    if (fiber._debugSource) spots.push({ file: fiber._debugSource.fileName, line: fiber._debugSource.lineNumber });
+    else if (file) spots.push({ file, line: Number(line), column: Number(column), compiled: true });
+  }
+
+  /** @type {Marked | null} */
+  let holder = element;
+  while (holder && !holder.__vueParentComponent && !holder.__vue__) holder = holder.parentElement;
+  let instance = element.__vnode?.ctx ?? holder?.__vueParentComponent ?? holder?.__vue__;
+  for (let step = 0; instance && step < most; step++, instance = instance.parent ?? instance.$parent) {
+    const file = instance.type?.__file ?? instance.$options?.__file;
+    if (file) spots.push({ file });
+  }
+
+  const svelte = element.__svelte_meta;
+  // Svelte 4, which also gives `char`, counts lines from 0.
+  if (svelte) spots.push({ file: svelte.loc.file, line: svelte.loc.line + Number("char" in svelte.loc) });
+  for (let outer = svelte?.parent; outer && spots.length < most; outer = outer.parent) {
+    spots.push({ file: outer.file, line: outer.line });
+  }
+
+  const astro = element.getAttribute("data-astro-source-file");
+  if (astro) spots.push({ file: astro, line: parseInt(element.getAttribute("data-astro-source-loc") ?? "1") });
+
+  return { spots, id: element.getAttribute("id") ?? "", classes: element.getAttribute("class") ?? "" };
+}
+
+/**
+ * The source map of the script at `address`, if both are served by the page's own origin.
+ * @param {string} address
+ * @returns {Promise<string | undefined>}
+ */
+export async function sourceMap(address) {
+  const read = async (/** @type {URL} */ url) =>
+    url.origin === location.origin ? (await fetch(url, { mode: "same-origin", cache: "force-cache" })).text() : "";
+  const script = new URL(address);
+  const named = [...(await read(script)).matchAll(/^\/\/# sourceMappingURL=(\S+)/gm)].at(-1)?.[1];
+  if (!named?.startsWith("data:")) return named && read(new URL(named, script));
+  const bytes = Uint8Array.from(atob(named.slice(named.indexOf(",") + 1)), (byte) => byte.charCodeAt(0));
+  return new TextDecoder().decode(bytes);
+}

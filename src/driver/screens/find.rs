@@ -1,0 +1,199 @@
+//! `browser_find`: one ranked list over the open page and the index.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::matching::nodes_of;
+use crate::browser::act::Target;
+use crate::browser::view::{Line, Node, View};
+use crate::driver::Driver;
+use crate::driver::sessions::Turn;
+use crate::error::{Error, ErrorCode, Result};
+use crate::index::search::words::{Stems, is_filler, words};
+use crate::index::search::{Hit, Kind, Query};
+
+const DEFAULT_LIMIT: usize = 8;
+/// So many hits of the index are looked for on the page.
+const HITS_WEIGHED: usize = 50;
+/// What is here needs no way to it.
+const ON_PAGE: f64 = 0.05;
+/// How much the source counts while the page is another site's.
+const ELSEWHERE: f64 = 0.6;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Find {
+    pub query: String,
+    pub kind: Option<Kind>,
+    pub limit: Option<usize>,
+    /// Only this part of the open page.
+    pub within: Option<Target>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Found {
+    /// Best first.
+    pub findings: Vec<Finding>,
+    /// How many the limit left out.
+    pub more: usize,
+    /// Of the open page, if there is one.
+    pub url: Option<String>,
+}
+
+/// A hit, by where it comes from.
+#[derive(Debug, Clone)]
+pub(crate) enum Finding {
+    Page {
+        line: Line,
+        /// The row or section that it stands in.
+        place: Option<String>,
+        source: Option<String>,
+    },
+    Code(Hit),
+}
+
+/// A finding before the limit is applied, so that only those shown are given a ref.
+enum Candidate {
+    Node(usize, Option<String>),
+    Code(Box<Hit>),
+}
+
+impl Driver {
+    pub(crate) async fn find(&self, request: Find) -> Result<Found> {
+        if request.query.trim().is_empty() {
+            return Err(Error::invalid("give `query` or `ref`"));
+        }
+        let limit = request.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT);
+        let query = Query { kind: request.kind, limit: Some(limit.max(HITS_WEIGHED)), ..Query::new(&request.query) };
+        let (hits, turn) = tokio::join!(self.map(query), self.turn_on_page());
+        let turn = match turn {
+            Err(error) if error.code() == ErrorCode::NotFound && request.within.is_none() => None,
+            turn => Some(turn?),
+        };
+        let hits = hits?;
+        let unweighed = if request.within.is_some() { 0 } else { hits.total - hits.hits.len() };
+        let view = match &turn {
+            Some(turn) => self.view_unless_held(turn).await?,
+            None => None,
+        };
+        let mut ranked = match turn.as_ref().zip(view.as_deref()) {
+            Some((turn, view)) => self.with_page(turn, view, &request, hits.hits).await?,
+            None => hits.hits.into_iter().map(|hit| (hit.score, Candidate::Code(Box::new(hit)))).collect(),
+        };
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let more = ranked.len().saturating_sub(limit) + unweighed;
+        let finding = |(_, candidate)| match candidate {
+            Candidate::Code(hit) => Some(Finding::Code(*hit)),
+            Candidate::Node(index, source) => {
+                let (turn, view) = turn.as_ref().zip(view.as_deref())?;
+                let row = view.row_of(index).map(|row| view.words_in(row, index)).filter(|words| !words.is_empty());
+                let place = row.or_else(|| {
+                    view.section_of(index).filter(|name| *name != view.nodes[index].name).map(str::to_owned)
+                });
+                Some(Finding::Page { line: turn.line_of(view, index), place, source })
+            }
+        };
+        let findings = ranked.into_iter().take(limit).filter_map(finding).collect();
+        Ok(Found { findings, more, url: view.as_ref().map(|view| view.url.clone()) })
+    }
+
+    /// A hit of the index that the page shows now becomes that element.
+    async fn with_page(
+        &self,
+        turn: &Turn,
+        view: &View,
+        request: &Find,
+        hits: Vec<Hit>,
+    ) -> Result<Vec<(f64, Candidate)>> {
+        let scope = match &request.within {
+            Some(part) => turn.locate_part(view, part, true, self.step_deadline()).await?,
+            None => (0..view.nodes.len()).collect(),
+        };
+        let here = self.route_at(&view.url).await.map(|here| here.route);
+        let mut wanted = Wanted::new(&request.query);
+        let mut nodes: HashMap<usize, (f64, Option<String>)> =
+            scope.iter().map(|index| (*index, (wanted.score(&view.nodes[*index], request.kind), None))).collect();
+        let mut ranked = Vec::new();
+        for hit in hits {
+            let is_here = here.as_ref().is_some_and(|here| here.app == hit.app && hit.routes.contains(&here.pattern));
+            // The same label in a tab that is not selected is another control.
+            let selected = view.tab_path();
+            let is_open = selected.is_empty()
+                || hit.kind == Kind::Tab
+                || hit.tab_path.iter().all(|tab| selected.iter().any(|name| super::matching::shows(tab, name) > 0));
+            let shown = if is_here && is_open { nodes_of(&hit, view) } else { Vec::new() };
+            for index in &shown {
+                if let Some((score, source)) = nodes.get_mut(index) {
+                    *score = score.max(hit.score);
+                    source.get_or_insert_with(|| hit.source.clone());
+                }
+            }
+            if shown.is_empty() && request.within.is_none() {
+                ranked.push((hit.score * if here.is_some() { 1.0 } else { ELSEWHERE }, Candidate::Code(Box::new(hit))));
+            }
+        }
+        let on_page = scope
+            .into_iter()
+            .filter_map(|index| Some((index, nodes.remove(&index).filter(|(score, _)| *score > 0.0)?)));
+        ranked.extend(on_page.map(|(index, (score, source))| (score + ON_PAGE, Candidate::Node(index, source))));
+        Ok(ranked)
+    }
+}
+
+/// The words of a query, to score elements on the scale of the index.
+struct Wanted {
+    /// Each with its stem.
+    words: Vec<(String, String)>,
+    stems: Stems,
+}
+
+impl Wanted {
+    fn new(query: &str) -> Self {
+        let (mut all, mut stems) = (words(query), Stems::new());
+        if !all.iter().all(|word| is_filler(word)) {
+            all.retain(|word| !is_filler(word));
+        }
+        Self { words: all.into_iter().map(|word| (stems.of(&word), word)).collect(), stems }
+    }
+
+    /// 0 for an element that does not match.
+    fn score(&mut self, node: &Node, kind: Option<Kind>) -> f64 {
+        let is_of_kind = match kind {
+            None | Some(Kind::Text) => !node.silent,
+            Some(Kind::Field) => node.is_field(),
+            Some(Kind::Tab) => node.role == "tab",
+            Some(Kind::TestId) => !node.test_id.is_empty(),
+            Some(Kind::Route | Kind::Endpoint) => false,
+        };
+        let texts = [node.wording(), &node.placeholder, &node.hint, &node.test_id, &node.field_name];
+        let texts = texts.into_iter().filter(|text| is_of_kind && !text.is_empty());
+        let best = texts.map(|text| self.fit(text, &node.role)).fold(0.0, f64::max);
+        best * if node.is_control() { 0.92 } else { 0.86 } * if node.behind { 0.8 } else { 1.0 }
+    }
+
+    /// The role counts as a word of the text, so that "save button" finds the button "Save".
+    fn fit(&mut self, text: &str, role: &str) -> f64 {
+        let own = words(text);
+        let stems = &mut self.stems;
+        let mut quality = |(stem, word): &(String, String)| {
+            let near = own.iter().filter(|other| other.chars().next() == word.chars().next());
+            let each = near.map(|other| match () {
+                () if other == word || stems.of(other) == *stem => 1.0,
+                () if word.len() >= 3 && other.starts_with(word) => 0.7,
+                () if word.len() >= 5 && strsim::osa_distance(word, other) <= 1 => 0.7,
+                () => 0.0,
+            });
+            each.fold(0.0, f64::max)
+        };
+        let shared: f64 = self.words.iter().map(&mut quality).sum();
+        let by_role = f64::from(self.words.iter().any(|(_, word)| word == role && !own.contains(word)));
+        let cover = (shared + by_role) / self.words.len().max(1) as f64;
+        let is_only_role = by_role > 0.0 && self.words.len() == 1;
+        if cover < 0.5 || shared == 0.0 && !is_only_role {
+            0.0
+        } else {
+            cover.powf(1.5) * (0.6 + 0.4 * (shared / own.len().max(1) as f64).min(1.0))
+        }
+    }
+}

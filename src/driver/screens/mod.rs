@@ -1,0 +1,68 @@
+//! Where the index and the open page meet: which route a page is, which element a control of the source is, and
+//! the way back from an element to its source.
+
+mod arrive;
+mod find;
+mod matching;
+mod trace;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+pub(crate) use self::arrive::{Arrival, Outcome};
+pub(crate) use self::find::{Find, Finding, Found};
+pub(crate) use self::trace::Traced;
+use super::link::{Params, Template, mounted};
+use super::{Driver, blocking};
+use crate::guard::is_loopback;
+use crate::index::{Atlas, Route};
+
+/// How long a page waits for the first index, only to be able to name its route.
+const FIRST_INDEX: Duration = Duration::from_secs(3);
+
+/// The route that a page is an instance of.
+#[derive(Debug, Clone)]
+pub(crate) struct Located {
+    pub route: Route,
+    pub params: Params,
+}
+
+impl Driver {
+    /// The route of the page at `url`, if this worktree serves it.
+    pub(crate) async fn route_at(&self, url: &str) -> Option<Located> {
+        let url = Url::parse(url).ok()?;
+        let is_base = self.config().base_url.as_ref().is_some_and(|base| base.origin() == url.origin());
+        (is_base || is_loopback(&url)).then_some(())?;
+        if self.context.is_news("an open page has asked for its route") {
+            tokio::time::timeout(FIRST_INDEX, self.index()).await.ok()?.ok()?;
+        }
+        let (driver, atlas) = (self.clone(), self.context.open_index().ok()?.atlas());
+        blocking(move || Ok(driver.locate_route(&atlas, &url))).await.ok()?
+    }
+
+    fn locate_route(&self, atlas: &Arc<Atlas>, url: &Url) -> Option<Located> {
+        let is_served_here = |origin: &Url| {
+            origin.origin() == url.origin() || is_loopback(origin) && is_loopback(url) && origin.port() == url.port()
+        };
+        let mut fitting = Vec::new();
+        for app in &atlas.apps {
+            let Some(server) = self.server_of(atlas, app).ok().filter(|server| is_served_here(&server.origin)) else {
+                continue;
+            };
+            for route in atlas.routes.iter().filter(|route| route.is_page() && route.app == app.root) {
+                let top = mounted(app.url(&server.origin, route, "/"), &server.origin, app);
+                let Some(below) = url.path().strip_prefix(top.path().trim_end_matches('/')) else { continue };
+                let (path, query) = match top.fragment() {
+                    Some(_) => url.fragment().map_or(("/", ""), |route| route.split_once('?').unwrap_or((route, ""))),
+                    None => (below, url.query().unwrap_or_default()),
+                };
+                fitting.extend(Template::new(&route.pattern).capture(path, query).map(|params| (route, params)));
+            }
+        }
+        let (route, params) =
+            fitting.into_iter().max_by_key(|(route, _)| Template::new(&route.pattern).specificity())?;
+        Some(Located { route: route.clone(), params })
+    }
+}

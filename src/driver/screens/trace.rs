@@ -1,0 +1,214 @@
+//! `browser_find {ref}`: from an element back to the line that wrote it, and to a locator that outlives the ref.
+//!
+//! Two witnesses are heard. The framework knows what made the element, but that is often a shared `Button`.
+//! The index knows where its words are written, but they may be written in many places.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::Located;
+use super::matching::sameness;
+use crate::browser::act::{Element, Locating, Target};
+use crate::browser::origin::Origin;
+use crate::browser::view::{Line, Node, View};
+use crate::driver::sessions::Turn;
+use crate::driver::{Driver, blocking};
+use crate::error::{Error, Result};
+use crate::index::Index;
+use crate::index::search::{Hit, Query};
+
+/// An element's words are written within so many lines of where it starts.
+const NEAR: u32 = 12;
+const OTHERS_NAMED: usize = 3;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Traced {
+    pub url: String,
+    pub line: Line,
+    pub route: Option<Located>,
+    /// `file:line`, or only a file.
+    pub source: Option<String>,
+    /// Other lines that fit as well.
+    pub rivals: Vec<String>,
+    /// What else took part in rendering it, innermost first.
+    pub through: Vec<String>,
+    pub locator: Option<Target>,
+}
+
+/// A file of the workspace that the framework names.
+#[derive(Debug, Clone, PartialEq)]
+struct Clue {
+    file: String,
+    line: Option<u32>,
+}
+
+impl Clue {
+    fn spelled(&self) -> String {
+        self.line.map_or_else(|| self.file.clone(), |line| format!("{}:{line}", self.file))
+    }
+}
+
+impl Driver {
+    pub(crate) async fn trace(&self, reference: &str) -> Result<Traced> {
+        let turn = self.turn_on_page().await?;
+        let view = turn.view(self.step_deadline()).await?;
+        let target = Target { reference: Some(reference.to_owned()), ..Target::default() };
+        let element = turn.locate(&view, &target, Locating::Any, self.step_deadline()).await?;
+        let at = element.index.ok_or_else(|| Error::internal("a ref names no node"))?;
+        let locator = self.locator(&turn, &view, at).await;
+        let mut traced = Traced {
+            url: view.url.clone(),
+            line: turn.line_of(&view, at),
+            route: None,
+            source: None,
+            rivals: Vec::new(),
+            through: Vec::new(),
+            locator,
+        };
+        let index = self.index().await?;
+        traced.route = self.route_at(&view.url).await;
+        // Another site's words may be in this source by chance.
+        let Some(here) = traced.route.clone() else { return Ok(traced) };
+        let origin = self.origin_in_source(&turn, &element).await?;
+        let node = view.nodes[at].clone();
+        blocking(move || {
+            let clue = |spot: &crate::browser::origin::Spot| {
+                Ok(index.file_ending(&spot.file, &here.route.app)?.map(|file| Clue { file, line: spot.line }))
+            };
+            let mut clues =
+                origin.spots.iter().filter_map(|spot| clue(spot).transpose()).collect::<Result<Vec<_>>>()?;
+            clues.dedup();
+            let (source, rivals) = match by_words(&index, &node, &origin, &here, &clues)? {
+                Some(found) => found,
+                None => (by_clues(&index, &origin, &clues)?, Vec::new()),
+            };
+            let others =
+                clues.iter().filter(|clue| !source.as_ref().is_some_and(|source| source.starts_with(&clue.spelled())));
+            traced.through = others.take(OTHERS_NAMED).map(Clue::spelled).collect();
+            Ok(Traced { source, rivals, ..traced })
+        })
+        .await
+    }
+
+    /// The element's origin, with the lines of served scripts turned into those of their sources.
+    async fn origin_in_source(&self, turn: &Turn, element: &Element) -> Result<Origin> {
+        let mut origin = turn.unless_blocked(self.step_deadline(), element.frame.origin_of(element.id)).await?;
+        let mapped = async { Ok(element.frame.map_to_sources(std::mem::take(&mut origin.spots)).await) };
+        origin.spots = turn.unless_blocked(self.step_deadline(), mapped).await?;
+        Ok(origin)
+    }
+
+    /// The plainest target that names this element and no other.
+    async fn locator(&self, turn: &Turn, view: &Arc<View>, at: usize) -> Option<Target> {
+        let node = &view.nodes[at];
+        let some = |text: &str| Some(text.to_owned()).filter(|text| !text.is_empty() && text.len() <= 80);
+        let none = Target::default;
+        let by_role = match node.is_text() {
+            true => some(&node.name).map(|text| Target { text: Some(text), ..none() }),
+            false => Some(Target { role: Some(node.role.clone()), name: some(&node.name), ..none() }),
+        };
+        let is_plain = node.field_name.chars().all(|c| c.is_alphanumeric() || "_-.[]".contains(c));
+        let row = view.row_of(at).and_then(|row| {
+            view.below(row)
+                .find(|cell| *cell != at && !view.nodes[*cell].name.is_empty() && !view.nodes[*cell].is_control())
+        });
+        let parts = row.map(|cell| &*view.nodes[cell].name).into_iter().chain(view.section_of(at)).filter_map(some);
+        let within =
+            |name| Some(Target { within: Some(Box::new(Target { name: Some(name), ..none() })), ..by_role.clone()? });
+        let alike =
+            view.nodes[..at].iter().filter(|other| (&other.role, &other.name) == (&node.role, &node.name)).count();
+        let candidates = [
+            some(&node.test_id).map(|id| Target { test_id: Some(id), ..none() }),
+            by_role.clone().filter(|_| !node.name.is_empty()),
+            some(&node.placeholder).map(|text| Target { placeholder: Some(text), ..none() }),
+            some(&node.field_name)
+                .filter(|_| is_plain)
+                .map(|name| Target { css: Some(format!("[name=\"{name}\"]")), ..none() }),
+        ];
+        let by_position = by_role.clone().map(|target| Target { nth: Some(alike), ..target });
+        let candidates: Vec<_> =
+            candidates.into_iter().flatten().chain(parts.filter_map(within)).chain(by_position).collect();
+        for target in candidates {
+            if turn
+                .locate(view, &target, Locating::Any, self.step_deadline())
+                .await
+                .is_ok_and(|found| found.index == Some(at))
+            {
+                return Some(target);
+            }
+        }
+        None
+    }
+}
+
+/// The line that has the element's test id, name or words, and the lines that have them as well.
+fn by_words(
+    index: &Index,
+    node: &Node,
+    origin: &Origin,
+    here: &Located,
+    clues: &[Clue],
+) -> Result<Option<(Option<String>, Vec<String>)>> {
+    let mut ranked = Vec::new();
+    let texts = [&node.test_id, &node.field_name, &origin.id, &node.name, &node.placeholder, &node.hint];
+    for text in texts.into_iter().filter(|text| !text.trim().is_empty()) {
+        let query =
+            Query { app: Some(here.route.app.clone()), limit: Some(200), ..Query::new(&*crate::text::clip(text, 200)) };
+        for hit in index.search_words(&query)?.hits {
+            let has_id = node.is_control() && hit.id.iter().chain(&hit.name).any(|id| *id == origin.id);
+            let sure = sameness(&hit, node).max(if has_id { 5 } else { 0 });
+            let (file, line) = place(&hit);
+            let in_file = clues.iter().position(|clue| clue.file == file);
+            let distance = |clue: &&Clue| clue.line.map_or(u32::MAX, |start| start.abs_diff(line));
+            let beside = clues
+                .iter()
+                .filter(|clue| clue.file == file)
+                .min_by_key(distance)
+                .filter(|clue| distance(clue) <= NEAR);
+            let is_here = hit.routes.contains(&here.route.pattern);
+            // Where the framework gives lines, words elsewhere are believed only whole, as those of a table of data are.
+            let is_credible = beside.is_some()
+                || (is_here || in_file.is_some()) && (sure > 1 || clues.iter().all(|clue| clue.line.is_none()));
+            if sure > 0 && is_credible {
+                let rank = (
+                    beside.is_some(),
+                    in_file.is_some(),
+                    sure,
+                    in_file.map(Reverse),
+                    beside.map(|clue| Reverse(distance(&clue))),
+                );
+                ranked.push((rank, beside.map_or_else(|| hit.source.clone(), Clue::spelled)));
+            }
+        }
+    }
+    let Some(best) = ranked.iter().map(|(rank, _)| *rank).max() else { return Ok(None) };
+    let sources: indexmap::IndexSet<_> =
+        ranked.into_iter().filter(|(rank, _)| *rank == best).map(|(_, source)| source).collect();
+    let mut sources = sources.into_iter();
+    Ok(Some((sources.next(), sources.take(OTHERS_NAMED).collect())))
+}
+
+fn place(hit: &Hit) -> (&str, u32) {
+    hit.source.rsplit_once(':').map_or((&hit.source, 0), |(file, line)| (file, line.parse().unwrap_or_default()))
+}
+
+/// For an element whose words are data: the innermost place that is not a kit's building block.
+fn by_clues(index: &Index, origin: &Origin, clues: &[Clue]) -> Result<Option<String>> {
+    let Some(clue) =
+        clues.iter().find(|clue| !clue.file.contains("/ui/") || clue.file.starts_with("ui/")).or(clues.first())
+    else {
+        return Ok(None);
+    };
+    if clue.line.is_some() {
+        return Ok(Some(clue.spelled()));
+    }
+    // Vue names only the file. An `id` or a list of classes that stands in it once tells the line.
+    let text = index.text_of(&clue.file)?.unwrap_or_default();
+    let classes: Vec<_> = origin.classes.split_whitespace().collect();
+    let by_classes = (1..=classes.len()).rev().map(|count| format!("class=\"{}\"", classes[..count].join(" ")));
+    let line = [format!(" id=\"{}\"", origin.id)].into_iter().chain(by_classes).find_map(|written| {
+        let at = text.find(&written).filter(|at| text.rfind(&written) == Some(*at))?;
+        Some(text[..text[..at].rfind('<')?].matches('\n').count() as u32 + 1)
+    });
+    Ok(Some(Clue { line, ..clue.clone() }.spelled()))
+}

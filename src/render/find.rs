@@ -1,0 +1,93 @@
+//! What was found on the page and in the source, and how `to` was reached.
+
+use super::{map, view};
+use crate::driver::screens::{Arrival, Finding, Found, Located, Outcome, Traced};
+use crate::index::search::{Hit, Kind};
+use crate::text::{clip, quote};
+
+fn hit(hit: &Hit) -> String {
+    map::line(hit, hit.app != ".")
+}
+
+/// One finding a line, as many as fit `budget`.
+pub(crate) fn found(found: &Found, budget: usize) -> String {
+    let line = |finding: &Finding| match finding {
+        Finding::Page { line, place, source } => {
+            let place = place.iter().map(|place| format!(" in {}", quote(&clip(place, 60))));
+            let source = source.iter().map(|source| format!(" {}", map::word(source)));
+            format!("page {}{}", view::line(line), place.chain(source).collect::<String>())
+        }
+        Finding::Code(code) => format!("code {}", hit(code)),
+    };
+    let mut room = budget.saturating_sub(200);
+    let fits = |line: &String| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
+    let mut lines: Vec<_> = found.findings.iter().map(line).take_while(fits).collect();
+    let more = found.more + found.findings.len() - lines.len();
+    if lines.is_empty() && more == 0 {
+        let searched =
+            if found.url.is_some() { "on the page or in the source" } else { "in the source, and no page is open" };
+        return format!("nothing matches {searched}");
+    }
+    let has_code = found.findings[..lines.len()].iter().any(|finding| matches!(finding, Finding::Code(_)));
+    lines.extend((more > 0).then(|| format!("… +{more} more; raise `limit` or narrow it with `kind`")));
+    lines.extend(has_code.then(|| "browser_open reaches a `code` hit by `to` (its label) or `route`".to_owned()));
+    lines.join("\n")
+}
+
+pub(crate) fn traced(traced: &Traced) -> String {
+    let list = |places: &[String]| places.iter().map(|place| map::word(place)).collect::<Vec<_>>().join(", ");
+    let mut lines = vec![view::line(&traced.line)];
+    lines.push(match (&traced.source, &traced.route) {
+        (Some(source), _) if traced.rivals.is_empty() => format!("source {}", map::word(source)),
+        (Some(source), _) => format!("source {}, or {}", map::word(source), list(&traced.rivals)),
+        (None, Some(_)) => "source unknown: its words are not written in the source of this page".into(),
+        (None, None) => "source unknown: this page is no route of this worktree".into(),
+    });
+    lines.extend((!traced.through.is_empty()).then(|| format!("rendered through {}", list(&traced.through))));
+    lines.extend(traced.route.iter().map(route));
+    let locator = traced.locator.as_ref().and_then(|target| serde_json::to_value(target).ok());
+    lines.push(locator.map_or_else(
+        || "no locator tells it from its like; use the ref".into(),
+        |target| format!("locator {}", json(&target)),
+    ));
+    lines.join("\n")
+}
+
+/// JSON whose strings are quoted as all text from a page is.
+fn json(value: &serde_json::Value) -> String {
+    match value {
+        serde_json::Value::String(text) => quote(text),
+        serde_json::Value::Object(fields) => {
+            let fields: Vec<_> =
+                fields.iter().map(|(name, value)| format!("{}:{}", quote(name), json(value))).collect();
+            format!("{{{}}}", fields.join(","))
+        }
+        other => other.to_string(),
+    }
+}
+
+pub(super) fn route(here: &Located) -> String {
+    format!("@ route {} {}", map::word(&here.route.pattern), map::word(&here.route.source.to_string()))
+}
+
+pub(super) fn arrival(arrival: &Arrival) -> Vec<String> {
+    let (meant, source) = (hit(&arrival.hit), map::word(&arrival.hit.source));
+    let outcome = match &arrival.outcome {
+        Outcome::Page if arrival.hit.kind == Kind::Route => None,
+        Outcome::Page => Some(format!("! not reached: {meant}")),
+        Outcome::Reached(line, 0) => Some(format!("found {} {source}", view::line(line))),
+        Outcome::Reached(line, others) => {
+            Some(format!("found {} {source}, the first of {}", view::line(line), others + 1))
+        }
+        Outcome::ScrolledTo => Some(format!("found {meant}; scrolled to, and it has no ref")),
+        Outcome::NoTab(tab) => {
+            Some(format!("! not reached, since no tab {} can be selected here: {meant}", quote(&clip(tab, 60))))
+        }
+        Outcome::Absent => {
+            Some(format!("! not on the page now: {meant}; a dialog, a menu, data or a permission may bring it"))
+        }
+    };
+    let guess = arrival.is_guess.then(|| format!("? a guess, since nothing has all of these words: {meant}"));
+    let rivals = arrival.rivals.iter().map(|rival| format!("? fits about as well: {}", hit(rival)));
+    outcome.into_iter().chain(guess).chain(rivals).collect()
+}
