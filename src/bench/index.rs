@@ -150,7 +150,7 @@ fn index(rig: &Rig, folder: &Path) -> Result<(Duration, f64)> {
     Ok((started.elapsed(), usage.ru_maxrss as f64 * unit / 1e6))
 }
 
-fn git(folder: &Path, args: &[&str]) -> Result<()> {
+pub(super) fn git(folder: &Path, args: &[&str]) -> Result<()> {
     let mut git = std::process::Command::new("git");
     git.args(["-c", "user.name=bench", "-c", "user.email=bench@example.test", "-c", "gc.auto=0"]).args(args);
     match git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(folder).output() {

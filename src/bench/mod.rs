@@ -5,6 +5,7 @@ mod figure;
 mod index;
 mod repository;
 mod rig;
+mod search;
 mod shell;
 pub(crate) mod site;
 mod startup;
@@ -20,7 +21,8 @@ use crate::config::Config;
 use crate::error::Result;
 
 /// In the order that they run.
-pub(crate) static TOPICS: &[Topic] = &[startup::TOPIC, index::TOPIC, index::SCALE, shell::TOPIC];
+pub(crate) static TOPICS: &[Topic] =
+    &[startup::TOPIC, index::TOPIC, index::SCALE, search::TOPIC, search::AFFECTED, shell::TOPIC];
 
 /// Figures that are measured together.
 pub(crate) struct Topic {

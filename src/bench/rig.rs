@@ -12,12 +12,15 @@ use tokio::process::Command;
 use super::Client;
 use crate::config::{Config, SETTINGS};
 use crate::error::{Error, Result};
+use crate::index::search::meaning::install as model;
 
 /// Removed when it is dropped.
 pub(super) struct Rig {
     /// Empty at first, and without git.
     pub workspace: PathBuf,
     pub home: PathBuf,
+    /// The user's sentence model, if one is installed. `home` has none until a topic installs it.
+    pub model: Option<PathBuf>,
     config: Config,
     quick: bool,
     _temp: TempDir,
@@ -32,10 +35,11 @@ impl Rig {
         fs::create_dir(&workspace).map_err(unwritable)?;
         crate::store::private_dir(&home)?;
         // What `install` fetched is used, and nothing else of the user's.
-        for installed in ["browsers", "models"].into_iter().filter(|name| config.home.join(name).exists()) {
-            std::os::unix::fs::symlink(config.home.join(installed), home.join(installed)).map_err(unwritable)?;
+        if config.home.join("browsers").exists() {
+            std::os::unix::fs::symlink(config.home.join("browsers"), home.join("browsers")).map_err(unwritable)?;
         }
-        Ok(Self { workspace, home, config: config.clone(), quick, _temp: temp })
+        let model = model::installed(&config.home).map(|_| model::folder(&config.home));
+        Ok(Self { workspace, home, model, config: config.clone(), quick, _temp: temp })
     }
 
     /// `full`, or with `--quick` a tenth of it.

@@ -20,9 +20,14 @@ use edges::Graph;
 
 /// Hangs each control of `project` on the routes of `atlas` that render it.
 pub(super) fn link(project: &Project, atlas: &Atlas) -> Chart {
-    let graph = Graph::new(project);
+    let started = std::time::Instant::now();
+    let (graph, _) = rayon::join(|| Graph::new(project), || project.translations());
+    let resolved = started.elapsed();
     let shown = shown::all(&graph);
     let walker = reach::Walker::new(&graph, atlas);
     let reached: Vec<_> = atlas.routes.par_iter().map(|route| walker.walk(route)).collect();
-    assemble::chart(&graph, atlas, &shown, &reached)
+    let walked = started.elapsed();
+    let chart = assemble::chart(&graph, atlas, &shown, &reached);
+    tracing::debug!(?resolved, ?walked, assembled = ?started.elapsed(), controls = chart.entries.len(), "linked");
+    chart
 }

@@ -21,7 +21,7 @@ pub(crate) struct InstalledModel {
     pub path: PathBuf,
 }
 
-pub(super) fn folder(home: &Path) -> PathBuf {
+pub(crate) fn folder(home: &Path) -> PathBuf {
     home.join("model")
 }
 
