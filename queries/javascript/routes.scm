@@ -2,10 +2,10 @@
 ; starts with an underscore. The query runs only on files whose text matches one of the `hint:` expressions.
 
 ; A router is made, or given its table.
-; hint: create\w*Router|useRoutes|provideRouter|RouterModule|Router\(|addRoutes?\(|ViteSSG\(
+; hint: create\w*Router|createHashHistory|useRoutes|provideRouter|RouterModule|Router\(|addRoutes?\(|ViteSSG\(
 (call_expression
   function: [(identifier) @_name (member_expression property: (property_identifier) @_name)]
-  (#match? @_name "^(create\\w*Router|useRoutes|provideRouter|forRoot|forChild|addRoutes?|ViteSSG)$")) @router
+  (#match? @_name "^(create\\w*Router|useRoutes|provideRouter|forRoot|forChild|addRoutes?|ViteSSG|createHashHistory)$")) @router
 
 (new_expression
   constructor: (identifier) @_name

@@ -35,8 +35,8 @@ const NOT_SOURCE: [&str; 15] = [
     "testdata",
 ];
 const URL_FOLDERS: [&str; 8] = ["routes", "pages", "app", "views", "templates", "controllers", "src", "components"];
-const NOT_SOURCE_MARKS: [&str; 8] =
-    [".test.", ".spec.", ".stories.", ".story.", ".cy.", ".d.ts", ".min.", ".e2e-spec."];
+/// What stands before the extension of a test, a story, a declaration file or a bundle.
+const NOT_SOURCE_MARKS: [&str; 8] = ["test", "spec", "stories", "story", "cy", "d", "min", "e2e-spec"];
 /// Ignored by git as a rule, and yet they set the dev server's port.
 const ENV_FILES: [&str; 6] =
     [".env", ".env.local", ".env.development", ".env.development.local", ".env.dev", ".flaskenv"];
@@ -88,7 +88,8 @@ pub(super) fn listed(path: &str) -> Option<Language> {
 fn listed_name(name: &str) -> Option<Language> {
     let language = Language::of(name)?;
     let is_hidden = name.starts_with('.') && language != Language::Settings && !name.starts_with(".umirc");
-    (!is_hidden && !NOT_SOURCE_MARKS.iter().any(|mark| name.contains(mark))).then_some(language)
+    let mark = paths::split_extension(paths::split_extension(name).0).1;
+    (!is_hidden && !NOT_SOURCE_MARKS.contains(&mark)).then_some(language)
 }
 
 pub(super) fn enters(folder: &str) -> bool {

@@ -186,6 +186,9 @@ fn list_method<'p>(eval: &Evaluator<'p>, items: Vec<Value<'p>>, name: &str, args
         "concat" => {
             Value::list(items.iter().cloned().chain(args.iter().flat_map(|arg| eval.spread_items(arg))).collect())
         }
+        "shift" => items.first().cloned().unwrap_or(Value::Null),
+        "pop" => items.last().cloned().unwrap_or(Value::Null),
+        "at" => items.get(range(eval, args, items.len())?.start).cloned().unwrap_or(Value::Null),
         "sort" | "toSorted" => Value::list(items),
         "reverse" | "toReversed" => Value::list(items.into_iter().rev().collect()),
         "slice" => Value::list(items[range(eval, args, items.len())?].to_vec()),

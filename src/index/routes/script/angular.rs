@@ -121,15 +121,8 @@ fn takes_all(node: &Node) -> bool {
 
 fn serve(reader: &Reader<'_>, app: &mut App) {
     dev::serve(reader, app, &["ng", "nx"], &Value::Unknown, 4200);
-    let project = reader.home.targets.clone().unwrap_or_default();
-    let option = |target: &str, name: &str| {
-        let places = ["architect", "targets"].into_iter().flat_map(|targets| {
-            ["configurations/development", "options"].map(|options| format!("/{targets}/{target}/{options}/{name}"))
-        });
-        places.into_iter().find_map(|place| project.pointer(&place))
-    };
-    let configured = option("serve", "port").and_then(|port| u16::try_from(port.as_u64()?).ok());
-    app.dev_port = app.dev_port.or(configured).or(app.default_port);
+    let option = |target, name| reader.home.option(target, name);
+    app.dev_port = app.dev_port.or(app.default_port);
     app.https |= option("serve", "ssl").is_some_and(|ssl| ssl == true);
     let base = option("serve", "servePath").or_else(|| option("build", "baseHref"));
     let in_page = || {

@@ -50,6 +50,8 @@ pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
                     mounts.entry(inner).or_default().extend(prefixes.into_iter().map(|prefix| (router, prefix)));
                 }
             }
+            // In a chain, `all` adds middleware for the handlers that follow.
+            "all" if chained.is_some() => {}
             // With one argument, `get` reads a setting.
             _ if chained.is_none() && call.args.len() < 2 => {}
             _ => handled.push((router, chained.unwrap_or(first), call.clone())),

@@ -6,6 +6,7 @@ mod express;
 mod next;
 mod nuxt;
 mod plain;
+mod react_admin;
 mod react_router;
 mod remix;
 mod shared;

@@ -18,7 +18,8 @@ const PLAIN: Dialect = Dialect {
 
 pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
     // Without a page to load it in, a table of paths is a server's or a library's.
-    if !["index.html", "public/index.html", "src/index.html"].iter().any(|page| reader.find(page).is_some()) {
+    let is_entry_page = |(_, path): &(_, &str)| path.ends_with("index.html") && path.matches('/').count() < 3;
+    if reader.home.marked.is_empty() || !reader.files_in("").iter().any(is_entry_page) {
         return Vec::new();
     }
     let (eval, tables) = (&reader.eval, Tables::new(reader, &PLAIN));

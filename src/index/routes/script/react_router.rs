@@ -11,13 +11,21 @@ use super::shared::{Reader, dev};
 use crate::index::eval::{Element, MATCHED, Place, Value};
 use crate::index::model::{App, Route};
 use crate::index::pattern;
-use crate::index::project::SymbolId;
+use crate::index::project::{FileId, SymbolId};
 use crate::index::resolve::Target;
 
-const LIBRARIES: [&str; 7] =
-    ["react-router", "@solidjs/router", "solid-app-router", "wouter", "@ionic/react", "umi", "@umijs/max"];
+const LIBRARIES: [&str; 8] = [
+    "react-router",
+    "@solidjs/router",
+    "solid-app-router",
+    "wouter",
+    "@ionic/react",
+    "umi",
+    "@umijs/max",
+    "react-admin",
+];
 /// How many components may lie between a route and a table below it.
-const REACH: usize = 4;
+const REACH: usize = 6;
 
 const REACT: Dialect = Dialect {
     views: &["element", "Component", "component", "lazy", "render", "getComponent"],
@@ -54,6 +62,16 @@ pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
         });
     }
     let mut nodes = graft(reader, groups);
+    if reader.imports(&["react-admin"]) {
+        nodes.extend(super::react_admin::nodes(reader));
+        // It brings a hash router of its own, unless it is given another.
+        let has_path_router = |file: &FileId| {
+            ["BrowserRouter", "createBrowserRouter", "createBrowserHistory"]
+                .iter()
+                .any(|name| reader.project.module(*file).import(name).is_some())
+        };
+        app.hash_routing |= !reader.home.marked.iter().any(has_path_router);
+    }
     nodes.extend(tables.loose_nodes(&nodes));
     dev::serve_by_bundler(reader, app);
     tables.routes(&nodes)
@@ -97,7 +115,7 @@ fn routers(tables: &Tables<'_, '_>, app: &mut App) -> Vec<Group> {
 }
 
 fn note_router<'p>(reader: &Reader<'p>, name: &str, options: &Value<'p>, app: &mut App) {
-    if !name.ends_with("Router") {
+    if !name.ends_with("Router") && name != "createHashHistory" {
         return;
     }
     let by_history = matches!(reader.eval.force(&reader.eval.field(options, "history")), Value::Call(call) if call.name.contains("Hash"));

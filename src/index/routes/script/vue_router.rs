@@ -1,12 +1,17 @@
 //! Vue Router 3 to 5: route tables, and the plugins that make one from `src/pages`.
 
+use std::collections::HashMap;
+
 use super::shared::component::View;
 use super::shared::table::{Dialect, Tables};
 use super::shared::tree::Node;
 use super::shared::{Reader, dev};
 use crate::index::eval::Value;
-use crate::index::model::{App, Route};
+use crate::index::model::{App, Part, Route, RouteKind};
 use crate::index::pattern;
+
+/// Marks the target of a redirect as a route's name, until all routes are known.
+const BY_NAME: &str = "/name=";
 
 pub(super) const VUE: Dialect =
     Dialect { views: &["component"], children: &["children"], absolute_children: true, more };
@@ -61,8 +66,15 @@ pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
     dev::serve_by_bundler(reader, app);
     let mut routes = tables.routes(&nodes);
     let shell = ["src/App.vue", "src/app.vue"].iter().find_map(|path| reader.find(path));
+    let by_name: HashMap<_, _> =
+        routes.iter().filter_map(|route| Some((route.name.clone()?, route.pattern.clone()))).collect();
     for route in &mut routes {
-        route.layouts.splice(..0, shell.map(|file| crate::index::model::Part::file(reader.project.path(file))));
+        if let RouteKind::Redirect { to } = &mut route.kind
+            && let Some(name) = to.as_ref().and_then(|to| to.strip_prefix(BY_NAME))
+        {
+            *to = by_name.get(name).cloned();
+        }
+        route.layouts.splice(..0, shell.map(|file| Part::file(reader.project.path(file))));
     }
     routes
 }
@@ -75,6 +87,9 @@ fn named<'a>(nodes: &'a mut [Node], name: &str) -> Option<&'a mut Node> {
 
 fn more<'p>(tables: &Tables<'_, 'p>, entry: &Value<'p>, node: &mut Node) {
     let (reader, eval) = (tables.reader, &tables.reader.eval);
+    if let Some(name) = eval.text_at(entry, "redirect.name") {
+        node.view.redirect = Some(Some(format!("{BY_NAME}{name}")));
+    }
     let mut views = eval.entries(&eval.field(entry, "components"));
     views.sort_by_key(|(name, _)| &**name != "default");
     for (_, view) in views {

@@ -72,6 +72,9 @@ impl<'p> Reader<'p> {
             Value::Symbol(symbol) => match self.eval.symbol(*symbol) {
                 Value::Function(closure) if !is_loader(closure.function) => found(Component::Symbol(*symbol), view),
                 Value::Class(..) => found(Component::Symbol(*symbol), view),
+                Value::Call(_) if wraps_own_markup(self.project.symbol(*symbol).value.get()) => {
+                    found(Component::Symbol(*symbol), view)
+                }
                 Value::Null | Value::Text(_) | Value::Number(_) | Value::Bool(_) | Value::External(..) => false,
                 value => inner(&value, view) || (self.may_draw(*symbol) && found(Component::Symbol(*symbol), view)),
             },
@@ -202,10 +205,15 @@ impl<'p> Reader<'p> {
 
     /// Its symbol's name, or for an unnamed one that of its file or folder.
     pub fn component_name(&self, component: Component) -> &'p str {
-        if let Component::Symbol(symbol) = component
-            && self.project.symbol(symbol).name != DEFAULT
-        {
-            return &self.project.symbol(symbol).name;
+        let module = self.project.module(component.file());
+        let own = match component {
+            Component::Symbol(symbol) => Some(&module.symbols[symbol.index].name),
+            Component::File(_) => {
+                module.exports.iter().find(|export| export.name == DEFAULT).map(|export| &export.local)
+            }
+        };
+        if let Some(name) = own.filter(|name| !name.ends_with(DEFAULT)) {
+            return name;
         }
         let stem = paths::split_extension(self.project.path(component.file())).0;
         paths::name(stem.strip_suffix("/index").or_else(|| stem.strip_suffix("/route")).unwrap_or(stem))
@@ -235,4 +243,17 @@ fn is_loader(function: &Function) -> bool {
         loads &= !draws;
     }
     loads
+}
+
+/// Whether `expr` is a component written inside its wrappers, as in `memo(observer(() => <p/>))`.
+fn wraps_own_markup(expr: &Expr) -> bool {
+    let mut draws = false;
+    match expr {
+        Expr::Call(call) => draws = call.args.first().is_some_and(wraps_own_markup),
+        Expr::Function(function) if !is_loader(function) => {
+            expr.visit(&mut |inner| draws |= matches!(inner, Expr::Element(_)));
+        }
+        _ => {}
+    }
+    draws
 }

@@ -87,7 +87,9 @@ pub(crate) fn serve<'p>(reader: &Reader<'p>, app: &mut App, tools: &[&str], serv
     let lines =
         command.iter().chain(exported).chain(all.iter().filter(|line| command.is_none() && line.contains("node ")));
     let flag = lines.into_iter().find_map(|line| PORT.captures_iter(line).last()?[1].parse().ok());
-    app.dev_port = flag.or_else(|| reader.eval.text_at(server, "port")?.parse().ok());
+    let in_project =
+        || u16::try_from(["serve", "dev"].iter().find_map(|target| reader.home.option(target, "port"))?.as_u64()?).ok();
+    app.dev_port = flag.or_else(in_project).or_else(|| reader.eval.text_at(server, "port")?.parse().ok());
     app.default_port = Some(default_port);
     let is_https = |word| matches!(word, "--https" | "--ssl" | "--experimental-https" | "HTTPS=true");
     app.https =

@@ -9,6 +9,9 @@ use crate::index::project::{FileId, Project};
 use crate::index::resolve::Package;
 
 const SETTINGS_OF_AN_APP: [&str; 6] = ["next", "nuxt", "svelte", "astro", "remix", "react-router"];
+/// Folders and files beside the source whose routers exist only in tests. What the app imports from them still counts.
+const TEST_HELPERS: [&str; 9] =
+    ["test", "tests", "testing", "test-utils", "testUtils", "test-helpers", "mocks", "stories", "storybook"];
 const ENTRY_PAGES: [&str; 3] = ["index.html", "public/index.html", "src/index.html"];
 
 pub(crate) struct Home<'p> {
@@ -18,7 +21,16 @@ pub(crate) struct Home<'p> {
     /// The files with a place where routes may be declared: its own, and those of the libraries that it imports.
     pub marked: Vec<FileId>,
     /// Its entry in `angular.json`, or its `project.json`.
-    pub targets: Option<Json>,
+    targets: Option<Json>,
+}
+
+impl Home<'_> {
+    /// An option of one of its `targets`, as it is in development.
+    pub fn option(&self, target: &str, name: &str) -> Option<&Json> {
+        let project = self.targets.as_ref()?;
+        let target = project.get("architect").or_else(|| project.get("targets"))?.get(target)?;
+        target["configurations"]["development"].get(name).or_else(|| target["options"].get(name))
+    }
 }
 
 pub(crate) fn find(project: &Project) -> Vec<Home<'_>> {
@@ -80,8 +92,11 @@ fn can_run(project: &Project, home: &Home<'_>) -> bool {
 
 /// Gives each marked file to its own folder, or, if that is a library, to the apps that import it.
 fn share_out(project: &Project, homes: &mut [Home<'_>], owners: &[usize], is_app: &[bool]) {
-    let is_marked =
-        |file: &FileId| project.file(*file).language.has_script() && !project.module(*file).marks.is_empty();
+    let is_marked = |file: &FileId| {
+        let marks = &project.module(*file).marks;
+        let is_helper = || project.path(*file).split(['/', '.']).any(|name| TEST_HELPERS.contains(&name));
+        project.file(*file).language.has_script() && marks.iter().any(|mark| mark.tag == "file-route" || !is_helper())
+    };
     let in_library = |file: &FileId| !is_app[owners[file.index()]];
     let mut lent = BTreeSet::new();
     if project.files().filter(is_marked).any(|file| in_library(&file)) {

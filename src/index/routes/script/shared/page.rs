@@ -77,7 +77,7 @@ impl<'p> Reader<'p> {
             let mut draws = false;
             visit_function(closure.function, &mut |expr| {
                 exit = exit.take().or_else(|| self.leaves(closure.scope.file, expr, true));
-                draws |= matches!(expr, Expr::Element(element) if element.tag != Expr::Null && !element.tag.last_name().is_some_and(is_redirect_tag));
+                draws |= matches!(expr, Expr::Element(element) if !is_filler(element));
             });
             exit.filter(|_| !draws && returns_nothing(&closure.function.body))
         })
@@ -310,10 +310,21 @@ pub(crate) fn visit_function<'p>(function: &'p Function, see: &mut dyn FnMut(&'p
     function.body.iter().for_each(|stmt| stmt.visit(see));
 }
 
+/// Whether `element` is what a page shows while it sends the browser elsewhere: an empty box, or a spinner.
+fn is_filler(element: &Element) -> bool {
+    let is_known = match &element.tag {
+        Expr::Null => true,
+        Expr::Text(tag) => tag == "div",
+        tag => tag.last_name().is_some_and(|name| {
+            is_redirect_tag(name) || ["Spinner", "Loader", "Loading"].iter().any(|word| name.contains(word))
+        }),
+    };
+    is_known && element.children.iter().all(|child| matches!(child, Expr::Element(_)))
+}
+
 fn returns_nothing(body: &[Stmt]) -> bool {
     body.iter().all(|stmt| match stmt {
-        Stmt::Return(Expr::Element(element)) => element.children.is_empty(),
-        Stmt::Return(value) => matches!(value, Expr::Null | Expr::Marked(..)),
+        Stmt::Return(value) => matches!(value, Expr::Null | Expr::Marked(..) | Expr::Element(_)),
         Stmt::If(_, then, otherwise) => returns_nothing(then) && returns_nothing(otherwise),
         _ => true,
     })

@@ -136,7 +136,8 @@ impl Reader<'_> {
 
     fn routes_of(&self, node: &Node, path: &str, parent: &str, layouts: &[Component]) -> Vec<Route> {
         let page = node.view.pages.first().copied();
-        let in_code = page.map(|page| self.component_source(page));
+        let by_table = node.view.redirect.is_some() && node.declared.is_some();
+        let in_code = page.filter(|_| !by_table).map(|page| self.component_source(page));
         let Some(source) = in_code.or_else(|| node.source.clone()).or_else(|| node.declared.clone()) else {
             return Vec::new();
         };
@@ -172,7 +173,10 @@ impl Reader<'_> {
 
     /// Whether a route that takes any path is there only to say that nothing else did.
     fn is_fallback(&self, node: &Node, path: &str) -> bool {
-        let takes_all = node.declared.is_some() && path.starts_with("/*");
-        takes_all || path.ends_with("*404") || self.names(&node.view).any(|name| has_word(name, &FALLBACKS))
+        let name = crate::index::paths::name(path);
+        let is_unnamed =
+            ["*rest", "*pathmatch", "*catchall", "*all", "*any", "*path", "*_"].contains(&&*name.to_lowercase());
+        let takes_all = node.declared.is_some() && path.starts_with("/*") && is_unnamed;
+        takes_all || self.names(&node.view).chain([name]).any(|name| has_word(name, &FALLBACKS))
     }
 }

@@ -152,3 +152,19 @@ fn umi_names_pages_by_their_files() {
         "/user/login src/pages/Login/index.tsx:1",
     );
 }
+
+#[test]
+fn a_component_inside_its_wrappers_is_the_page_itself() {
+    let router = source("import Core from './core'\ncreateBrowserRouter([{path: '/a', element: <Core/>}])");
+    let core = "import {A} from './pages'\nconst Core = React.memo(() => <div><A/></div>)\nexport default connect(select)(Core)";
+    check_routes(&[PAGES, ("router.tsx", &router), ("core.tsx", core)], "/a core.tsx:2");
+}
+
+#[test]
+fn react_admin_resources() {
+    let app =
+        "import {Admin, Resource} from 'react-admin'; import {A, B} from './pages'; const posts = {list: A, edit: B}
+               export const App = () => <Admin><Resource name='posts' {...posts}/><Resource name='tags'/></Admin>";
+    check_routes(&[PAGES, ("app.tsx", app)], "/posts pages.tsx:1\n/posts/:id pages.tsx:2");
+    assert!(only_app(&[PAGES, ("app.tsx", app)]).hash_routing);
+}

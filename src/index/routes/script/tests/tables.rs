@@ -10,17 +10,18 @@ fn vue_children_redirects_and_aliases() {
         const routes = [{path: '/admin', name: 'admin', component: Layout, redirect: '/admin/users', children: [
           {path: 'users/:id(\\\\d+)?', component: view('Users'), alias: '/people', meta: {title: 'Users'}},
         ]}, {path: '/:all(.*)*', component: view('Users')}]
-        routes.push({path: '/late', components: {default: view('Users')}})
+        routes.push({path: '/late', name: 'late', components: {default: view('Users')}}, {path: '/to', redirect: {name: 'late'}})
         const router = createRouter({history: createWebHashHistory('/ui/'), routes})
         router.addRoute('admin', {path: 'added', component: view('Users')})";
     let files = [("router.js", router), ("Layout.vue", MARKUP), ("views/Users.vue", MARKUP)];
     check_routes(
         &files,
-        "/admin -> /admin/users  Layout.vue:1
+        "/admin -> /admin/users  router.js:4
          /admin/added  views/Users.vue:1
          /admin/users/:id?  views/Users.vue:1 \"Users\"
          /late  views/Users.vue:1
-         /people  views/Users.vue:1 \"Users\"",
+         /people  views/Users.vue:1 \"Users\"
+         /to -> /late  router.js:7",
     );
     let app = only_app(&files);
     assert_eq!((app.base_path.as_deref(), app.hash_routing), (Some("/ui"), true));

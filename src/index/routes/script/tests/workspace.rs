@@ -56,7 +56,14 @@ fn the_port_is_the_scripts_then_the_settings_then_the_default() {
 
 #[test]
 fn tests_stories_and_build_output_hold_no_routes() {
-    let copies = ["router.test.tsx", "router.stories.tsx", "__tests__/router.tsx", "dist/router.js", ".next/router.js"];
+    let copies = [
+        "router.test.tsx",
+        "src/testing/render.tsx",
+        "router.stories.tsx",
+        "__tests__/router.tsx",
+        "dist/router.js",
+        ".next/router.js",
+    ];
     check_routes(&copies.map(|path| (path, ROUTER)), "");
 }
 
