@@ -61,6 +61,10 @@ impl Cache {
         limit: u64,
     ) {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
+        let (mut fresh, mut used) = (fresh.peekable(), used.peekable());
+        if fresh.peek().is_none() && used.peek().is_none() {
+            return;
+        }
         self.with(|connection| {
             let change = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
             for (key, facts) in fresh {

@@ -3,7 +3,7 @@
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::{Mutex, RwLock};
@@ -29,6 +29,8 @@ pub struct Index {
     root: PathBuf,
     folder: PathBuf,
     cache_folder: PathBuf,
+    /// Opened when a file is first looked up in it.
+    cache: OnceLock<Cache>,
     settings: Settings,
     /// Held for the whole of a refresh.
     memory: Mutex<Memory>,
@@ -79,6 +81,7 @@ impl Index {
             root: config.workspace.clone(),
             folder: worktree.state_dir(&config.home, "index"),
             cache_folder: worktree.shared_dir(&config.home, "facts"),
+            cache: OnceLock::new(),
             settings: Settings::of(config),
             memory: Mutex::default(),
             watcher: Mutex::default(),
@@ -98,7 +101,7 @@ impl Index {
         let started = Instant::now();
         let memory = &mut *self.memory.lock();
         let watched = self.watcher.lock().as_mut().map(Watcher::listing);
-        let listing = watched.unwrap_or_else(|| Arc::new(walk::walk(&self.root)));
+        let listing = watched.unwrap_or_else(|| Arc::new(timed("walk", || walk::walk(&self.root))));
         let is_covered = memory.covered.take().is_some_and(|covered| Arc::ptr_eq(&covered, &listing));
         let is_fresh = !force && (is_covered || self.is_fresh(memory, &listing));
         let parsed = if is_fresh { 0 } else { self.update(memory, &listing, force, progress)? };
@@ -202,22 +205,25 @@ impl Index {
         atlas.notes.sort();
         let state = State { entries, walk_notes: listing.notes.clone(), atlas: Arc::new(atlas), stamp };
         state.write(&self.folder.join("state"), &self.settings)?;
-        *memory = Memory {
+        let updated = Memory {
             state: Some(state),
             store: Some(Arc::new(store)),
             held,
             covered: None,
             project: Some(Arc::new(project)),
         };
+        // Freeing the old state takes as long as a query does, and nobody needs to wait for it.
+        let outdated = std::mem::replace(memory, updated);
+        on_workers(|| rayon::spawn(move || drop(outdated)))?;
         Ok(parsed)
     }
 
     /// Runs with the index's lock held, and before the state that says it is fresh is written.
     fn link(&self, project: &Project, stamp: &[u8], previous: Option<&Store>) -> Result<(Atlas, Store)> {
-        let mut atlas = routes::read(project);
-        let chart = graph::link(project, &atlas);
+        let mut atlas = timed("routes", || routes::read(project));
+        let chart = timed("controls", || graph::link(project, &atlas));
         atlas.notes = project.notes();
-        Ok((atlas, Store::create(&self.folder, stamp, chart, previous)?))
+        Ok((atlas, timed("store", || Store::create(&self.folder, stamp, chart, previous))?))
     }
 
     fn load(
@@ -228,11 +234,10 @@ impl Index {
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Loaded> {
         create_private(&self.cache_folder)?;
-        let (cache, nothing) = (Cache::open(&self.cache_folder), State::default());
+        let (cache, nothing) = (self.cache.get_or_init(|| Cache::open(&self.cache_folder)), State::default());
         let before = memory.state.as_ref().unwrap_or(&nothing);
-        let loader =
-            Loader { root: &self.root, settings: &self.settings, cache: &cache, before, held: &memory.held, force };
-        on_workers(|| loader.load(files, progress))
+        let loader = Loader { root: &self.root, settings: &self.settings, cache, before, held: &memory.held, force };
+        on_workers(|| timed("facts", || loader.load(files, progress)))
     }
 
     /// Takes the right to write this worktree's index, and tells whether another process had it. The system frees it
@@ -250,6 +255,13 @@ impl Index {
         };
         lock().map_err(|cause: std::io::Error| Error::io("lock", &path, cause))
     }
+}
+
+fn timed<T>(step: &str, work: impl FnOnce() -> T) -> T {
+    let started = Instant::now();
+    let result = work();
+    tracing::debug!("index: {step} took {:.1?}", started.elapsed());
+    result
 }
 
 fn create_private(folder: &Path) -> Result<()> {

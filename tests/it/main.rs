@@ -2,6 +2,7 @@
 
 mod affected;
 mod screens;
+mod script_frameworks;
 mod search;
 mod support;
 

@@ -14,7 +14,7 @@ use crate::index::{paths, yaml};
 /// The later win.
 const ENV_FILES: [&str; 6] =
     [".flaskenv", ".env", ".env.dev", ".env.development", ".env.local", ".env.development.local"];
-/// Read only where there is none of those.
+/// These stand in for a `.env` that is not there.
 const ENV_EXAMPLES: [&str; 2] = [".env.sample", ".env.example"];
 const COMPOSE_STEMS: [&str; 6] =
     ["compose.override", "compose.dev", "compose.development", "compose.local", "compose", "compose-dev"];
@@ -32,7 +32,9 @@ pub(in crate::index::routes) fn declared_port(project: &Project, app: &App) -> O
         "laravel" => &["SERVER_PORT"],
         "nuxt" => &["NUXT_PORT", "PORT"],
         "rails" | "express" | "route_registry" => &["PORT"],
-        _ => &[],
+        "django" | "static" => &[],
+        // The other JavaScript readers leave the port open only where their server does read `.env`.
+        _ => &["VITE_PORT", "PORT"],
     };
     let variables = variables(project, app.folder());
     let in_commands = || {
@@ -50,7 +52,8 @@ fn variables(project: &Project, folder: &str) -> Variables {
     let texts = |names: &[&str]| -> Vec<_> {
         names.iter().filter_map(|name| project.read(project.find(&paths::join(folder, name))?)).collect()
     };
-    let texts = Some(texts(&ENV_FILES)).filter(|texts| !texts.is_empty()).unwrap_or_else(|| texts(&ENV_EXAMPLES));
+    let has_own = project.find(&paths::join(folder, ".env")).is_some();
+    let texts = [if has_own { Vec::new() } else { texts(&ENV_EXAMPLES) }, texts(&ENV_FILES)].concat();
     texts.iter().flat_map(|text| ports_in_env(text)).collect()
 }
 

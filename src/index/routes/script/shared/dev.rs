@@ -115,7 +115,7 @@ pub(crate) fn serve_by_vite(reader: &Reader<'_>, app: &mut App, tools: &[&str]) 
         |plugin: &Value<'_>| matches!(plugin, Value::Call(call) if ["basicSsl", "mkcert"].contains(&&*call.name));
     app.https |= reader.eval.items(&reader.eval.field(&settings, "plugins")).iter().any(is_tls_plugin);
     // Vite does not read PORT, so one in `.env` is another server's, unless the settings ask for it.
-    if reader.eval.path(&settings, "server.port").is_null() || reader.script("vite.config").is_none() {
+    if reader.eval.path(&settings, "server.port").is_null() || matches!(settings, Value::Unknown) {
         app.dev_port = app.dev_port.or(Some(default));
     }
 }

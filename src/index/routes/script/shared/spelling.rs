@@ -45,6 +45,8 @@ fn segment_from_code(segment: &str) -> Option<Vec<String>> {
         ]);
     }
     let (body, optional) = segment.strip_suffix('?').map_or((segment, false), |body| (body, true));
+    // In `:id([^-]+)(-.*)?` only the second group is optional.
+    let optional = optional && !body.contains(")(");
     let mut choices = match body.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
         Some(list) if list.chars().all(|c| c.is_alphanumeric() || "|-_".contains(c)) => {
             list.split('|').map(Into::into).collect()

@@ -47,6 +47,7 @@ fn the_port_is_the_scripts_then_the_settings_then_the_default() {
     assert_eq!(port(chained, vite), Some(4001));
     assert_eq!(port(&package(&[], "vite"), vite), Some(4000));
     assert_eq!(port(&package(&["vite"], "vite"), (".env", "PORT=8000")), Some(5173));
+    assert_eq!(port(&package(&["react-scripts"], "react-scripts start"), (".env", "PORT=8000")), Some(8000));
     assert_eq!(port(&package(&["react-scripts"], "PORT=4002 react-scripts start"), ("a.css", "")), Some(4002));
     assert_eq!(
         port(&package(&["@vue/cli-service"], ""), ("vue.config.js", "module.exports = {devServer: {port: 4003}}")),
