@@ -1,8 +1,6 @@
 //! A worktree's index, and how it is brought up to date: walk, load facts, link, store.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -22,6 +20,7 @@ use super::watch::Watcher;
 use super::{graph, on_workers, routes};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::store::{Lock, private_dir};
 use crate::workspace::Worktree;
 
 /// The index of one worktree. Several threads and several processes may use it at once.
@@ -121,7 +120,7 @@ impl Index {
             return Ok(());
         }
         let markers = self.folder.join("markers");
-        create_private(&markers)?;
+        private_dir(&markers)?;
         let watcher = Watcher::new(&self.root, &markers, limits::WATCHED_FOLDERS);
         let (inbox, index) = (watcher.inbox(), Arc::downgrade(self));
         let follow = move || {
@@ -233,7 +232,7 @@ impl Index {
         force: bool,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Loaded> {
-        create_private(&self.cache_folder)?;
+        private_dir(&self.cache_folder)?;
         let (cache, nothing) = (self.cache.get_or_init(|| Cache::open(&self.cache_folder)), State::default());
         let before = memory.state.as_ref().unwrap_or(&nothing);
         let loader = Loader { root: &self.root, settings: &self.settings, cache, before, held: &memory.held, force };
@@ -242,18 +241,12 @@ impl Index {
 
     /// Takes the right to write this worktree's index, and tells whether another process had it. The system frees it
     /// when its holder dies.
-    fn lock(&self) -> Result<(File, bool)> {
-        create_private(&self.folder)?;
+    fn lock(&self) -> Result<(Lock, bool)> {
         let path = self.folder.join("lock");
-        let lock = || {
-            let file = File::options().create(true).append(true).open(&path)?;
-            let waited = file.try_lock().is_err();
-            if waited {
-                file.lock()?;
-            }
-            Ok((file, waited))
-        };
-        lock().map_err(|cause: std::io::Error| Error::io("lock", &path, cause))
+        match Lock::try_take(&path)? {
+            Some(lock) => Ok((lock, false)),
+            None => Ok((Lock::wait(&path)?, true)),
+        }
     }
 }
 
@@ -262,12 +255,4 @@ fn timed<T>(step: &str, work: impl FnOnce() -> T) -> T {
     let result = work();
     tracing::debug!("index: {step} took {:.1?}", started.elapsed());
     result
-}
-
-fn create_private(folder: &Path) -> Result<()> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)
-        .map_err(|cause| Error::io("create", folder, cause).with_hint("give a folder that can be written with --home"))
 }

@@ -1,7 +1,6 @@
 //! What a worktree's index was made from, and the apps and routes that came of it. Comparing it with a walk tells
 //! whether the index is fresh, without reading a single source file.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::cache::{BUILD, Key};
 use super::model::{Atlas, Note};
 use super::project::Settings;
+use super::search::sealed;
 use super::walk::{Listed, Listing};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Entry {
@@ -35,22 +35,12 @@ pub(super) struct State {
 impl State {
     /// None if it is missing or damaged, or was made by another build or with other settings.
     pub fn read(path: &Path, settings: &Settings) -> Option<Self> {
-        let bytes = std::fs::read(path).ok()?;
-        let (sum, body) = bytes.split_first_chunk()?;
-        (seal(body, settings) == *sum).then(|| postcard::from_bytes(body).ok())?
+        let (made, state): (Vec<u8>, Self) = sealed::read(path)?;
+        (made == made_by(settings)).then_some(state)
     }
 
     pub fn write(&self, path: &Path, settings: &Settings) -> Result<()> {
-        let body = postcard::to_stdvec(self).map_err(Error::internal)?;
-        // Only the holder of the index's lock writes, so one name for the draft is enough.
-        let draft = path.with_extension("new");
-        let write = || {
-            let mut file = std::fs::File::create(&draft)?;
-            file.write_all(&seal(&body, settings))?;
-            file.write_all(&body)?;
-            std::fs::rename(&draft, path)
-        };
-        write().map_err(|cause| Error::io("write", path, cause))
+        sealed::write(path, &(made_by(settings), self))
     }
 
     pub fn entry(&self, path: &str) -> Option<&Entry> {
@@ -62,7 +52,6 @@ impl State {
     }
 }
 
-fn seal(body: &[u8], settings: &Settings) -> [u8; 32] {
-    let made_by = postcard::to_stdvec(&(BUILD, settings)).unwrap_or_default();
-    blake3::Hasher::new().update(&made_by).update(body).finalize().into()
+fn made_by(settings: &Settings) -> Vec<u8> {
+    postcard::to_stdvec(&(BUILD, settings)).unwrap_or_default()
 }

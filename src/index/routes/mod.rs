@@ -63,7 +63,7 @@ fn merge((app, routes): (&mut App, &mut Vec<Route>), (mut other, mut others): (A
         std::mem::swap(routes, &mut others);
     }
     let differs = (&other.base_path, other.hash_routing) != (&app.base_path, app.hash_routing);
-    let mount = differs.then(|| Mount { base_path: other.base_path, hash_routing: other.hash_routing });
+    let mount = differs.then_some(Mount { base_path: other.base_path, hash_routing: other.hash_routing });
     routes.extend(others.into_iter().map(|route| Route { mount: route.mount.or_else(|| mount.clone()), ..route }));
     app.default_port = app.default_port.or(other.dev_port).or(other.default_port);
     app.dev_command = app.dev_command.take().or(other.dev_command);

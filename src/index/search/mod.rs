@@ -7,7 +7,7 @@ mod lexicon;
 pub(crate) mod meaning;
 mod present;
 mod rank;
-mod sealed;
+pub(super) mod sealed;
 
 use std::path::Path;
 use std::sync::Arc;

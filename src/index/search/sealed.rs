@@ -18,11 +18,11 @@ fn checksum(body: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(FORMAT.as_bytes()).update(body).finalize()
 }
 
-pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+pub(in crate::index) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     postcard::from_bytes(&read_bytes(path)?).ok()
 }
 
-pub(super) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+pub(in crate::index) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     write_bytes(path, &postcard::to_stdvec(value).map_err(Error::internal)?)
 }
 

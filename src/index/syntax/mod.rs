@@ -3,10 +3,12 @@
 
 mod decode;
 mod language;
+mod markup;
 mod parse;
 mod queries;
 
 pub(crate) use decode::decode;
 pub(crate) use language::{Grammar, Language};
+pub(crate) use markup::Outline;
 pub(crate) use parse::{Parsed, line};
 pub(crate) use queries::{hints, query};

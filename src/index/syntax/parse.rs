@@ -51,11 +51,27 @@ impl<'a> Parsed<'a> {
         let parse = || {
             let (grammar, ranges) = match scripts {
                 Scripts::Frontmatter => (Grammar::TypeScript, vec![frontmatter(self.text)?]),
-                _ => script_blocks(self.text)?,
+                _ => self.script_blocks()?,
             };
             Some((grammar, self.parse_as(grammar, &ranges)?))
         };
         self.script.get_or_init(parse).as_ref().map(|(grammar, tree)| (*grammar, tree))
+    }
+
+    fn script_blocks(&self) -> Option<(Grammar, Vec<Range<usize>>)> {
+        let root = self.text.contains("<script").then(|| self.tree())??.root_node();
+        let mut blocks = Vec::new();
+        for script in root.named_children(&mut root.walk()).filter(|node| node.kind() == "script_element") {
+            let code = script.named_child(1).filter(|code| code.kind() == "raw_text");
+            blocks.extend(script.named_child(0).zip(code).map(|(tag, code)| (self.text_of(tag), code.byte_range())));
+        }
+        if root.has_error() {
+            blocks = salvaged_blocks(self.text);
+        }
+        blocks.retain(|(tag, code)| !tag.contains("json") && !code.is_empty());
+        let has_jsx = blocks.iter().any(|(tag, _)| tag.contains("tsx") || tag.contains("jsx"));
+        let ranges: Vec<_> = blocks.into_iter().map(|(_, code)| code).collect();
+        (!ranges.is_empty()).then_some((if has_jsx { Grammar::Tsx } else { Grammar::TypeScript }, ranges))
     }
 
     /// These byte ranges, ascending, read as one text in `grammar`; the whole file if there are none.
@@ -109,26 +125,13 @@ fn frontmatter(text: &str) -> Option<Range<usize>> {
     Some(start..start + text[start..].find("\n---")? + 1)
 }
 
-/// A script block is raw text up to its end tag, so finding it needs no tree; the component grammars lose it when the
-/// markup before it is half-typed.
-fn script_blocks(text: &str) -> Option<(Grammar, Vec<Range<usize>>)> {
+/// Half-typed markup can swallow the script after it in the tree. The block is still raw text up to its end tag.
+fn salvaged_blocks(text: &str) -> Vec<(&str, Range<usize>)> {
     static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?s)<!--.*?-->|<script[^<>]*/>|<script(\s(?:"[^"]*"|'[^']*'|[^>"'])*|)>(.*?)</script\s*>"#)
             .expect("a constant pattern")
     });
-    let mut grammar = Grammar::TypeScript;
-    let mut ranges = Vec::new();
-    for block in BLOCK.captures_iter(text) {
-        let (Some(attributes), Some(code)) = (block.get(1), block.get(2)) else { continue };
-        if attributes.as_str().contains("json") || code.is_empty() {
-            continue;
-        }
-        if ["tsx", "jsx"].iter().any(|lang| attributes.as_str().contains(lang)) {
-            grammar = Grammar::Tsx;
-        }
-        ranges.push(code.range());
-    }
-    (!ranges.is_empty()).then_some((grammar, ranges))
+    BLOCK.captures_iter(text).filter_map(|block| Some((block.get(1)?.as_str(), block.get(2)?.range()))).collect()
 }
 
 #[cfg(test)]
@@ -146,6 +149,14 @@ mod tests {
         let text = "<!-- <script>old()</script> -->\n<script>\na();\n</script>\n<p/>\n\
                     <script setup lang=\"ts\" generic=\"T extends A<B>\">\nb();\n</script>";
         assert_eq!(statements(Language::Vue, text), [(3, "a();".into()), (7, "b();".into())]);
+    }
+
+    #[test]
+    fn half_typed_markup_does_not_hide_the_script() {
+        for language in [Language::Vue, Language::Svelte] {
+            let text = "<template><div class=\"a></template>\n<script lang=\"ts\">\na();\n</script>";
+            assert_eq!(statements(language, text), [(3, "a();".into())]);
+        }
     }
 
     #[test]

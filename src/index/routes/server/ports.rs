@@ -204,7 +204,7 @@ mod tests {
             (".flaskenv", "FLASK_RUN_PORT=5100"),
         ];
         assert_eq!(
-            [port("express", &files), port("flask", &files), port("vue-router", &files)],
+            [port("express", &files), port("flask", &files), port("django", &files)],
             [Some(4100), Some(5100), None]
         );
     }

@@ -1,15 +1,13 @@
 //! What a page's own code says of it: that it only redirects, only frames its children, or has a title.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::Reader;
 use super::component::{Component, is_redirect_tag};
 use crate::index::code::{DEFAULT, Element, Entry, Expr, Function, Key, Stmt};
 use crate::index::eval::{Scope, Value};
 use crate::index::project::FileId;
+use crate::index::syntax::{Language, Outline};
 
 /// Exports that run before a page is drawn.
 const LOADERS: [&str; 5] = ["loader", "clientLoader", "load", "getServerSideProps", "getStaticProps"];
@@ -187,23 +185,19 @@ impl<'p> Reader<'p> {
         argument.map_or(Value::Null, |argument| self.eval.eval(Scope::top(file), argument))
     }
 
-    /// A single-file component without its scripts, styles and comments.
-    fn markup(&self, file: FileId) -> Option<String> {
-        static NOT_MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?s)\A\s*---.*?\n---|<script.*?</script>|<style.*?</style>").expect("a constant pattern")
-        });
-        Some(NOT_MARKUP.replace_all(&self.project.read(file)?, "").into_owned())
+    fn markup(&self, file: FileId) -> Option<Outline> {
+        Some(Outline::of(self.project.file(file).language, &self.project.read(file)?))
     }
 
     /// Whether `component` shows nothing but the route below it.
     pub fn is_bare_outlet(&self, component: Component) -> bool {
         let file = component.file();
-        let is_outlet = |markup: String| has_only_tags(&markup, &OUTLETS);
+        let is_outlet = |markup: Outline| has_only_tags(&markup, &OUTLETS);
         if self.project.file(file).language.is_component() {
             return self.markup(file).is_some_and(is_outlet);
         }
         if let Some(template) = self.angular_template(component) {
-            return is_outlet(template);
+            return is_outlet(Outline::of(Language::Html, &template));
         }
         let Some(Component::Symbol(symbol)) = self.view(&self.value(component)).pages.first().copied() else {
             return false;
@@ -241,10 +235,8 @@ impl<'p> Reader<'p> {
             .or_else(from_meta)
             .or_else(|| ["definePageMeta", "definePage", "useHead", "useSeoMeta"].iter().find_map(from_macro));
         if title.is_none() && self.project.file(file).language.is_component() {
-            static TITLE: LazyLock<Regex> = LazyLock::new(|| {
-                Regex::new(r"(?s)(?:<svelte:head>|<head>|<Head>).*?<[tT]itle>([^<{]+)</").expect("a constant pattern")
-            });
-            title = TITLE.captures(&self.project.read(file)?).map(|found| found[1].trim().to_owned());
+            let text = self.project.read(file).filter(|text| text.contains("<title") || text.contains("<Title"))?;
+            title = Outline::of(self.project.file(file).language, &text).title;
         } else if title.is_none() {
             self.visit_file(file, &mut |expr| {
                 let Expr::Element(head) = expr else { return };
@@ -288,14 +280,9 @@ const OUTLETS: [&str; 12] = [
 ];
 
 /// Whether `markup` has no text, and no elements but plain boxes and `also`.
-fn has_only_tags(markup: &str, also: &[&str]) -> bool {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?s)<!--.*?-->|</?([\w:-]+)(?:"[^"]*"|[^>"])*>"#).expect("a constant pattern"));
-    let is_plain = |name: &str| {
-        ["template", "div", "span", "main", "section", "ng-container"].contains(&name) || also.contains(&name)
-    };
-    TAG.replace_all(markup, "").trim().is_empty()
-        && TAG.captures_iter(markup).filter_map(|tag| tag.get(1)).all(|name| is_plain(&name.as_str().to_lowercase()))
+fn has_only_tags(markup: &Outline, also: &[&str]) -> bool {
+    let boxes = ["template", "div", "span", "main", "section", "ng-container"];
+    !markup.has_text && markup.tags.iter().all(|tag| boxes.contains(&&**tag) || also.contains(&&**tag))
 }
 
 fn is_title(expr: &Expr) -> bool {
