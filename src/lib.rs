@@ -19,12 +19,12 @@ mod text;
 mod words;
 mod workspace;
 
-pub use browser::act::Target;
+pub use browser::act::{StepStatus, Target};
 pub use browser::view::Scope;
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use config::Config;
-pub use driver::{Driver, Open, Page, Snapshot};
+pub use driver::{Act, Acted, Driver, Open, Page, Snapshot};
 pub use error::{Error, ErrorCode, Result};
 pub use index::search::{Hit, Hits, Kind, Query, TabSelect};
 pub use index::{App, Index, Refreshed};

@@ -1,6 +1,7 @@
 //! The operations, one file each: the only place where index, browser and memory meet.
 //! Results are types. How they are worded, and which front door asked, is not known here.
 
+mod act;
 mod affected;
 mod call;
 mod caller;
@@ -24,6 +25,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+pub(crate) use self::act::Ran;
+pub use self::act::{Act, Acted};
 pub(crate) use self::call::Call;
 use self::caller::Caller;
 pub(crate) use self::context::Context;

@@ -1,5 +1,6 @@
 //! Typed results as the text that a model or a person reads, one file an operation. Does no I/O.
 
+pub(crate) mod act;
 pub(crate) mod affected;
 pub(crate) mod find;
 pub(crate) mod map;

@@ -42,6 +42,13 @@ pub(crate) struct Element {
 }
 
 impl Element {
+    /// An element that the page scripts chose. `otherwise` is how replies call it if the view does not show it.
+    pub(super) fn numbered(view: &Arc<View>, frame: Frame, id: u32, otherwise: &str) -> Self {
+        let index = view.nodes.iter().position(|node| (node.document, node.element) == (frame.document, id));
+        let description = index.map_or_else(|| otherwise.into(), |index| describe(&view.nodes[index]));
+        Self { frame, id, view: Arc::clone(view), index, description, healed: false }
+    }
+
     pub fn node(&self) -> Option<&Node> {
         self.view.nodes.get(self.index?)
     }

@@ -38,8 +38,13 @@ pub(crate) static WORLD: LazyLock<String> = bundle![
     "world/describe.js",
     "world/capture.js",
     "world/aim.js",
+    "world/fields.js",
+    "world/submits.js",
     "world/api.js",
 ];
+
+/// The function that runs an `eval` step.
+pub(crate) static EVAL: LazyLock<String> = LazyLock::new(|| include_str!("eval.js").replacen("export ", "", 1));
 
 /// The name that the probe's frames have in a stack trace.
 pub(crate) const SCRIPT_URL: &str = "portolan://page";

@@ -23,6 +23,7 @@ pub(crate) use self::events::{Attached, Detached, TargetInfo};
 pub(crate) use self::frame::Frame;
 pub(crate) use self::state::{Dialog, Ending, Glimpse, State};
 use super::Watcher;
+use super::act::Hand;
 use super::cdp::{Event, Session};
 use super::page::{BINDING, PROBE, WORLD, WORLD_NAME};
 use super::remote::Screencast;
@@ -72,6 +73,7 @@ pub(crate) struct Tab {
     changes: watch::Sender<()>,
     /// What the caller has been shown.
     pub(super) eye: Mutex<Eye>,
+    hand: Mutex<Hand>,
     pub(super) screencast: Screencast,
 }
 
@@ -85,6 +87,7 @@ impl Tab {
             settings,
             changes: watch::Sender::new(()),
             eye: Mutex::default(),
+            hand: Mutex::default(),
             screencast: Screencast::default(),
         });
         let Viewport { width, height } = tab.settings.viewport;
@@ -145,7 +148,8 @@ impl Tab {
             }
         }
         self.screencast.hear(session, event);
-        let matters = self.state().apply(session, event);
+        let taken = self.hand().takes(session, event);
+        let matters = taken || self.state().apply(session, event);
         self.settings.watchers.iter().for_each(|watcher| watcher.event(Some(self), session, event));
         if matters {
             self.changes.send_replace(());
@@ -179,6 +183,11 @@ impl Tab {
     /// Not to be held across an await: events wait for it.
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock()
+    }
+
+    /// What acting has left behind. Not to be held across an await either.
+    pub(super) fn hand(&self) -> MutexGuard<'_, Hand> {
+        self.hand.lock()
     }
 
     pub fn url(&self) -> String {

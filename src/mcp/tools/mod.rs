@@ -1,5 +1,6 @@
 //! The tools, one file each. A tool is a [`Tool`] constant and one function from arguments to a reply.
 
+mod act;
 mod find;
 mod map;
 mod open;
@@ -9,7 +10,7 @@ use super::tool::Tool;
 use crate::error::{Error, Result};
 
 /// In the order of `tools/list`.
-pub(super) static TOOLS: &[Tool] = &[open::TOOL, snapshot::TOOL, find::TOOL, map::TOOL];
+pub(super) static TOOLS: &[Tool] = &[open::TOOL, snapshot::TOOL, act::TOOL, find::TOOL, map::TOOL];
 
 /// For a front door that is built on these tools.
 pub(super) fn named(name: &str) -> Result<&'static Tool> {

@@ -14,6 +14,12 @@ import { begin, runningAnimations } from "./work.js";
 
 /** Where in a box to try: the middle first, then spots that a badge or a banner's edge may leave free. */
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
+const WORKS_BY_ITSELF =
+  "a[href]:not([href='#']),:is(form[action],form[method],form[onsubmit]) :is(button,input):not([type=button]),label,summary,select,textarea," +
+  "input:not([type=button],[type=submit]),[onclick],[popovertarget],[commandfor]";
+const PLACED_BY_SCRIPT = "[style*=transform],[style*=translate],[style*=left],[style*=top],[style*=right],[style*=bottom]";
+/** A style that has stood for this long is not being animated. */
+const RESTYLE_MS = 50;
 const MOVES = /transform|translate|scale|rotate|^(top|left|right|bottom|inset)|margin|height|width/i;
 
 /** How an element is called in an error. @param {Element} element */
@@ -44,6 +50,12 @@ function boxesOf(element) {
   const own = [...element.getClientRects()].filter((rect) => rect.width > 1 && rect.height > 1);
   // An inline link around a block has no box of its own.
   return own.length > 0 ? own : [...element.children].flatMap((child) => (isRendered(child) ? [...child.getClientRects()] : [])).filter((rect) => rect.width > 1 && rect.height > 1);
+}
+
+/** Whether a person can see the element, or a label that stands in for it. @param {Element} element */
+export function isSeen(element) {
+  const isField = element.matches("input,select,textarea");
+  return (isField && isRendered(element) && element.getClientRects().length > 0) || [element, ...labelsOf(element)].some((face) => boxesOf(face).length > 0);
 }
 
 /**
@@ -84,6 +96,31 @@ function isMoving(element) {
   });
 }
 
+/** A script moves things through their own style, so only those are watched for a frame. @param {Element} element */
+async function isMovedByScript(element) {
+  if (!closest(element, PLACED_BY_SCRIPT) || !styledLately(element)) return false;
+  const before = element.getBoundingClientRect();
+  await new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, RESTYLE_MS);
+  });
+  const after = element.getBoundingClientRect();
+  return Math.abs(after.x - before.x) + Math.abs(after.y - before.y) > 0.5;
+}
+
+/** @type {WeakMap<Node, number>} */
+const styledAt = new WeakMap();
+const restyles = new MutationObserver((records) => records.forEach(({ target }) => styledAt.set(target, performance.now())));
+restyles.observe(document, { subtree: true, attributeFilter: ["style"] });
+
+/** @param {Element} element */
+function styledLately(element) {
+  for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
+    if (performance.now() - (styledAt.get(outer) ?? -Infinity) < RESTYLE_MS) return true;
+  }
+  return false;
+}
+
 /** @type {{ element: Element, verdict: "waiting" | "hit" | "missed" } | null} */
 let expected = null;
 
@@ -91,9 +128,9 @@ let expected = null;
  * Finds the point at which a press reaches the element, scrolling if need be.
  * @param {{ id: number, enabled: boolean, press: boolean, starts: boolean }} options
  *   `press` arms the guard below; `starts` begins a new action once the element is ready.
- * @returns {Aim}
+ * @returns {Promise<Aim>}
  */
-export function aim({ id, enabled, press, starts }) {
+export async function aim({ id, enabled, press, starts }) {
   const element = elementOf(id);
   if (!element) return { state: "gone" };
   forgetLabels();
@@ -101,7 +138,7 @@ export function aim({ id, enabled, press, starts }) {
   if (faces.length === 0) return { state: "hidden" };
   if (enabled && isDisabled(closest(element, "button,select,[role]") ?? element)) return { state: "disabled" };
   if (enabled && isDisabled(element)) return { state: "disabled" };
-  if (isMoving(element)) return { state: "moving" };
+  if (isMoving(element) || (await isMovedByScript(element))) return { state: "moving" };
   let found = findPoint(element, faces);
   const scrolled = !("x" in found);
   // Another alignment gets the element out from under a sticky header or footer.
@@ -178,7 +215,7 @@ export function aimThroughFrame({ id, x, y }) {
 /** Whether a press on the element could do anything yet, by a listener or by the browser's own doing. @param {{ id: number }} options */
 export function isWired({ id }) {
   const element = elementOf(id);
-  if (!element || closest(element, "a[href],form,label,summary,input,select,textarea,[onclick],[popovertarget],[commandfor]")) return true;
+  if (!element || closest(element, WORKS_BY_ITSELF)) return true;
   for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) if (pressable.has(outer)) return true;
   return pressable.has(document);
 }

@@ -3,8 +3,15 @@
 import { aim, aimThroughFrame, isWired, lieWithin, narrow, pressVerdict, select } from "./aim.js";
 import { capture } from "./capture.js";
 import { adoptRoot, elementOf, idOf } from "./dom.js";
+import { dropFocus, focusedId, inspect, pick, readText, takeFocus } from "./fields.js";
+import { blockedSubmit, finalInput, guardSubmits } from "./submits.js";
 import { begin, work } from "./work.js";
 
 Object.assign(globalThis, {
   portolan: { adoptRoot, aim, aimThroughFrame, begin, capture, elementOf, idOf, isWired, lieWithin, narrow, pressVerdict, select, work },
+});
+
+// What the steps of a program need.
+Object.assign(/** @type {any} */ (globalThis).portolan, {
+  blockedSubmit, dropFocus, finalInput, focusedId, guardSubmits, inspect, pick, readText, takeFocus,
 });

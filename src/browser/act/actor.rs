@@ -1,0 +1,328 @@
+//! Carries out one step in a tab. This file has what all steps share; the steps themselves are its neighbours.
+
+use std::time::Duration;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::time::{Instant, sleep, timeout};
+use url::Url;
+
+use super::input::{Input, Stroke};
+use super::locate::{Element, Locating};
+use super::params::{self, Params};
+use super::record::{Record, Remark, Touched};
+use super::step::Step;
+use super::target::Target;
+use crate::browser::settle::{Mark, Patience, Work, WorkKind};
+use crate::browser::tab::{Ending, Frame, Tab};
+use crate::config::SubmitGuard;
+use crate::error::{Error, ErrorCode, Result};
+use crate::guard::Guards;
+
+/// What is missing may be a frame or two away, even in a page that has nothing left to do.
+const GRACE: Duration = Duration::from_millis(100);
+/// How long what is missing is waited for while the page still works. Beyond that, `waitFor` says so.
+const WHILE_WORKING: Duration = Duration::from_secs(3);
+/// Timers that a loading page sets to attach its handlers are no longer than this, in milliseconds.
+const HYDRATION: f64 = 2000.0;
+/// For a timer's own work to be done.
+const MARGIN: Duration = Duration::from_millis(50);
+const LOOK_AGAIN: Duration = Duration::from_millis(20);
+const PULSE: Duration = Duration::from_millis(250);
+/// A page that is silent for this part of a step's time is taken to hang.
+const HANG_SHARE: u32 = 4;
+
+/// What holds for every step of a program.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    pub guards: &'a Guards,
+    pub params: Option<&'a Params>,
+    /// `Off` where the caller allows submits.
+    pub submit_guard: SubmitGuard,
+}
+
+/// One step on its way.
+pub(crate) struct Actor<'a> {
+    pub(super) tab: &'a Tab,
+    pub(super) rules: Rules<'a>,
+    pub(super) deadline: Instant,
+    /// No step follows, so the page is looked at next.
+    pub(super) last: bool,
+    pub(super) record: Record,
+}
+
+/// Runs an attempt again while its element is missing or blocked and the page may yet change that.
+/// Those two failures must come before any input that cannot be repeated.
+macro_rules! retrying {
+    ($actor:ident, $attempt:expr) => {{
+        use $crate::error::{ErrorCode, Result};
+        let since = tokio::time::Instant::now();
+        loop {
+            let result: Result<_> = async { $attempt }.await;
+            let absent = result
+                .as_ref()
+                .is_err_and(|error| matches!(error.code(), ErrorCode::NotFound | ErrorCode::NotActionable));
+            if !absent || !$actor.may_change(since).await? {
+                break result;
+            }
+        }
+    }};
+}
+pub(super) use retrying;
+
+impl<'a> Actor<'a> {
+    pub fn new(tab: &'a Tab, rules: Rules<'a>, deadline: Instant, last: bool) -> Self {
+        Self { tab, rules, deadline, last, record: Record::default() }
+    }
+
+    /// Carries out `step`. A `goto` has its address, which has passed the URL gate, in `url`.
+    pub async fn perform(&mut self, step: &Step) -> Result<()> {
+        let tab = self.tab;
+        tokio::select! {
+            biased;
+            result = Box::pin(self.guarded(step)) => result,
+            error = hang(tab) => Err(error),
+        }
+    }
+
+    /// What the step has left behind, also if it failed or was dropped.
+    pub fn finish(mut self) -> Record {
+        self.record.remarks.append(&mut self.tab.hand().heard);
+        self.record
+    }
+
+    pub(super) async fn dispatch(&mut self, step: &Step) -> Result<()> {
+        if !matches!(step, Step::Dialog(_) | Step::Goto(_)) {
+            self.tab.check_usable()?;
+            self.note_document().await?;
+        }
+        if !matches!(step, Step::Assert(_) | Step::WaitFor(_) | Step::Settle(_) | Step::Read(_)) {
+            let glimpses = self.tab.state().glimpses.iter().cloned().collect();
+            self.tab.hand().older_glimpses = glimpses;
+        }
+        match step {
+            Step::Click(click) | Step::Dblclick(click) => {
+                let double = matches!(step, Step::Dblclick(_));
+                self.click(&click.target, Stroke { button: click.button, held: &click.modifiers, double }).await
+            }
+            Step::ClickAt(at) => {
+                self.click_at((at.x, at.y), Stroke { button: at.button, held: &at.modifiers, double: at.double }).await
+            }
+            Step::Hover(hover) => self.hover(&hover.target).await,
+            Step::Drag(drag) => self.drag(&drag.target, &drag.to).await,
+            Step::Focus(on) => self.focus(&on.target).await,
+            Step::Blur(on) => self.blur(on.target.as_ref()).await,
+            Step::Expand(on) => self.expand(&on.target).await,
+            Step::Type(typed) => self.type_text(typed).await,
+            Step::Press(press) => self.press(press).await,
+            Step::Resize(size) => self.resize(size).await,
+            Step::Goto(to) => self.goto(to.url.as_deref().unwrap_or_default()).await,
+            Step::Back(_) => self.travel(-1).await,
+            Step::Forward(_) => self.travel(1).await,
+            Step::Reload(_) => self.reload().await,
+            Step::SelectTab(tabs) => self.select_tab(&tabs.path).await,
+            Step::WaitFor(wanted) => self.wait_for(wanted).await,
+            Step::Settle(wanted) => self.come_to_rest(wanted).await,
+            Step::Assert(wanted) => self.assert(wanted).await,
+            Step::Dialog(answer) => self.answer(answer).await,
+            Step::Read(on) => self.read(on.target.as_ref()).await,
+            Step::Eval(eval) => self.eval(eval).await,
+            _ => Err(Error::invalid("this step is not available yet")),
+        }
+    }
+
+    /// Calls a function of the page scripts.
+    pub(super) async fn ask<R: DeserializeOwned>(
+        &self,
+        frame: &Frame,
+        function: &'static str,
+        argument: impl Serialize,
+    ) -> Result<R> {
+        self.tab.unless_blocked(self.deadline, frame.call(function, argument)).await
+    }
+
+    /// The same, of an element. An answer of null means that it has gone.
+    pub(super) async fn ask_of<R: DeserializeOwned>(&self, element: &Element, function: &'static str) -> Result<R> {
+        present(element, self.ask(&element.frame, function, json!({ "id": element.id })).await)
+    }
+
+    /// The element that `target` names now, which goes on record.
+    pub(super) async fn locate(&mut self, target: &Target, locating: Locating) -> Result<Element> {
+        let view = self.tab.view(self.deadline).await?;
+        let element = self.tab.locate(&view, target, locating, self.deadline).await?;
+        self.touch(target, &element);
+        Ok(element)
+    }
+
+    pub(super) fn touch(&mut self, target: &Target, element: &Element) {
+        let touched = &mut self.record.touched;
+        let known = touched.extract_if(.., |earlier| earlier.target == *target).count() > 0;
+        touched.push(Touched { target: target.clone(), element: element.clone(), password: false });
+        if let Some(reference) = target.reference.clone().filter(|_| element.healed && !known) {
+            self.remark(Remark::Healed { reference, element: element.description.clone() });
+        }
+    }
+
+    pub(super) fn remark(&mut self, remark: Remark) {
+        self.record.remarks.push(remark);
+    }
+
+    /// A value as it goes into `frame`: with its parameters and secrets.
+    pub(super) fn entered(&self, text: &str, frame: &Frame) -> Result<String> {
+        let url = self.address_of(frame)?;
+        let with_secrets = |literal: &str| self.rules.guards.secrets.expand(literal, &url);
+        self.rules.params.map_or_else(|| with_secrets(text), |params| params::expand(text, params, with_secrets))
+    }
+
+    /// The address that says whose a frame is. One that has none of its own belongs to its parent.
+    pub(super) fn address_of(&self, frame: &Frame) -> Result<Url> {
+        let state = self.tab.state();
+        let mut outwards =
+            std::iter::successors(Some(frame.clone()), |inner| state.frame_by_id(inner.parent.as_deref()?));
+        let owner = outwards.find(|frame| !frame.url.is_empty() && !frame.url.starts_with("about:"));
+        Url::parse(owner.as_ref().map_or("about:blank", |owner| &owner.url)).map_err(Error::internal)
+    }
+
+    /// Waits until the page has handled `input`. False if it opened a dialog or closed the tab on the way.
+    pub(super) async fn deliver(&mut self, input: Input) -> Result<bool> {
+        self.record.sent = true;
+        match self.tab.unless_blocked(self.deadline, input.handled()).await {
+            Err(error) if self.is_outcome(&error) => Ok(false),
+            handled => handled.map(|()| true),
+        }
+    }
+
+    /// Whether `error` only says that the action has led to a dialog, or to the tab's closing.
+    pub(super) fn is_outcome(&self, error: &Error) -> bool {
+        error.code() == ErrorCode::DialogOpen || self.tab.ending() == Some(Ending::Closed)
+    }
+
+    /// Waits for what began at `mark`. Returns whether anything was seen to come of it.
+    pub(super) async fn settle(&mut self, mark: &Mark, patience: Patience) -> Result<bool> {
+        let settled = self.tab.settle(mark, patience, self.deadline).await?;
+        let (changed, timed_out) = (settled.changed, settled.timed_out);
+        let over = settled.pending.iter().filter_map(expected_end).max();
+        let mut hand = self.tab.hand();
+        hand.busy_until = hand.busy_until.max(over);
+        self.record.settled = Some(settled);
+        if timed_out {
+            return Err(Error::new(ErrorCode::Timeout, "the page was still working when the time ran out"));
+        }
+        Ok(changed)
+    }
+
+    /// For an action whose only evidence is a change.
+    pub(super) async fn await_effect(&mut self, mark: &Mark) -> Result<()> {
+        self.record.unchanged = !self.settle(mark, Patience::FULL).await?;
+        Ok(())
+    }
+
+    /// For an action whose result is read back, so that no grace is needed, nor a frame before the next step.
+    pub(super) async fn await_quiet(&mut self, mark: &Mark) -> Result<()> {
+        self.settle(mark, Patience { frame: self.last, grace: false }).await.map(drop)
+    }
+
+    /// Lets a moment pass, if what has been missed `since` may still come.
+    pub(super) async fn may_change(&self, since: Instant) -> Result<bool> {
+        let worth_it = since.elapsed() < GRACE || since.elapsed() < WHILE_WORKING && self.is_working().await?;
+        Ok(worth_it && self.pause().await)
+    }
+
+    /// Lets a moment pass, unless the step's time would be up before the page could be asked again.
+    pub(super) async fn pause(&self) -> bool {
+        let in_time = Instant::now() + LOOK_AGAIN + GRACE < self.deadline;
+        if in_time {
+            sleep(LOOK_AGAIN).await;
+        }
+        in_time
+    }
+
+    async fn is_working(&self) -> Result<bool> {
+        if self.is_loading() || self.tab.hand().busy_until > Some(Instant::now()) {
+            return Ok(true);
+        }
+        Ok(self.own_work().await?.iter().any(|work| expected_end(work).is_some()))
+    }
+
+    /// Whether the timers and scripts of a new document are still to come.
+    pub(super) fn is_loading(&self) -> bool {
+        let is_recent = |at: Option<Instant>| at.is_none_or(|at| at.elapsed() < MARGIN);
+        let until = self.tab.hand().loading_until;
+        let state = self.tab.state();
+        let mut latest = state.requests.since(0).rev().take_while(|request| request.began.elapsed() < WHILE_WORKING);
+        until > Some(Instant::now()) || latest.any(|request| request.kind == "Script" && is_recent(request.ended))
+    }
+
+    /// The unfinished work of the latest action, or of loading if there has been none.
+    async fn own_work(&self) -> Result<Vec<Work>> {
+        #[derive(Deserialize)]
+        struct Report {
+            work: Vec<Work>,
+        }
+        let frame = self.tab.main_frame(self.deadline).await?;
+        match self.ask::<Report>(&frame, "work", json!({ "afterFrame": false })).await {
+            Err(error) if error.code() == ErrorCode::Protocol => Ok(Vec::new()),
+            report => Ok(report?.work),
+        }
+    }
+
+    /// The first action in a document turns its load-time timers into background, so they are noted before.
+    async fn note_document(&self) -> Result<()> {
+        let document = self.tab.main_frame(self.deadline).await?.document;
+        if self.tab.hand().document != document {
+            let work = self.own_work().await?;
+            let timers = work.iter().filter(|work| work.kind == WorkKind::Timer && work.delay <= Some(HYDRATION));
+            let mut hand = self.tab.hand();
+            hand.loading_until = timers.filter_map(expected_end).max();
+            hand.busy_until = work.iter().filter_map(expected_end).max();
+            (hand.document, hand.chooser) = (document, None);
+        }
+        Ok(())
+    }
+}
+
+/// The answer about an element, unless it or its document has gone.
+pub(super) fn present<R>(element: &Element, answer: Result<Option<R>>) -> Result<R> {
+    match answer {
+        Ok(Some(answer)) => Ok(answer),
+        Err(error) if error.code() != ErrorCode::Protocol => Err(error),
+        _ => Err(Error::new(ErrorCode::NotFound, format!("{} has left the page", element.description))
+            .with_hint("look at the view again")),
+    }
+}
+
+/// The page did not end up as asked.
+pub(super) fn failure(message: String) -> Error {
+    Error::new(ErrorCode::StepFailed, message)
+}
+
+/// When `work` should be over, if that is soon enough to wait for.
+fn expected_end(work: &Work) -> Option<Instant> {
+    let length = match work.kind {
+        WorkKind::Timer | WorkKind::Animation => work.delay?,
+        WorkKind::Request | WorkKind::Read if !work.endless && !work.unawaited => WHILE_WORKING.as_secs_f64() * 1000.0,
+        _ => return None,
+    };
+    let left = Duration::try_from_secs_f64((length - work.age).max(0.0) / 1000.0).ok()?;
+    let is_overdue = left.is_zero() && work.kind != WorkKind::Timer;
+    (work.repeats.is_none() && left <= WHILE_WORKING && !is_overdue).then(|| Instant::now() + left + MARGIN)
+}
+
+/// Ends when the page has stopped answering, after stopping the script that holds it.
+async fn hang(tab: &Tab) -> Error {
+    loop {
+        sleep(PULSE).await;
+        let Some(frame) = tab.state().main_frame() else { continue };
+        let pulse = frame.call::<IgnoredAny, _>("elementOf", 0);
+        let silent = timeout((tab.settings.timeout / HANG_SHARE).max(Duration::from_secs(1)), pulse).await.is_err();
+        // The browser holds calls back while a dialog is open, and while it waits for the next document.
+        let excused = tab.check_usable().is_err() || tab.state().loading_url().is_some();
+        if silent
+            && !excused
+            && let Err(error) = tab.unless_blocked(Instant::now(), std::future::pending::<Result<()>>()).await
+        {
+            return error;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The `eval` step: a caller's script, run once in the page's own world.
+
+use chromiumoxide::cdp::browser_protocol::dom::{DescribeNodeParams, ResolveNodeParams};
+use chromiumoxide::cdp::js_protocol::runtime::{
+    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId, ReleaseObjectGroupParams, RemoteObjectId,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::actor::{Actor, failure, retrying};
+use super::locate::{Element, Locating};
+use super::record::Remark;
+use super::step::Eval;
+use super::submits::refusal;
+use crate::browser::page::EVAL;
+use crate::browser::settle::Patience;
+use crate::browser::tab::Frame;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::{clip, quote};
+
+const GROUP: &str = "portolan-eval";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Evaluated {
+    result: Remote,
+    exception_details: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Remote {
+    object_id: Option<RemoteObjectId>,
+    description: Option<String>,
+    value: Option<Value>,
+}
+
+/// What `page/eval.js` returns.
+#[derive(Default, Deserialize)]
+struct Outcome {
+    json: Option<String>,
+    thrown: Option<String>,
+    /// The request that the submit guard held back.
+    stopped: Option<String>,
+}
+
+impl Actor<'_> {
+    pub(super) async fn eval(&mut self, step: &Eval) -> Result<()> {
+        let element = match &step.target {
+            Some(target) => Some(retrying!(self, self.locate(target, Locating::Any).await)?),
+            None => None,
+        };
+        let frame = match &element {
+            Some(element) => element.frame.clone(),
+            None => self.tab.main_frame(self.deadline).await?,
+        };
+        let prepared = async { tokio::try_join!(compile(&frame, &step.js), argument_for(element.as_ref())) };
+        let (script, element) = self.tab.unless_blocked(self.deadline, prepared).await?;
+        let options = json!({ "params": self.rules.params, "guarded": self.is_guarded(&frame) });
+        let mark = self.tab.begin(self.deadline).await?;
+        self.record.sent = true;
+        let running = frame.session.call_as::<Evaluated, _>(CallFunctionOnParams {
+            object_id: Some(script),
+            arguments: Some(vec![element, CallArgument { value: Some(options), ..Default::default() }]),
+            await_promise: Some(true),
+            return_by_value: Some(true),
+            user_gesture: Some(true),
+            ..CallFunctionOnParams::new(&*EVAL)
+        });
+        frame.session.send(ReleaseObjectGroupParams::new(GROUP));
+        let outcome = tokio::select! {
+            outcome = self.tab.unless_blocked(self.deadline + self.tab.settings.timeout, running) => outcome,
+            () = tokio::time::sleep_until(self.deadline) => Err(Error::new(ErrorCode::Timeout, "the script's promise did not settle in time")),
+        };
+        let outcome: Outcome = match outcome {
+            Ok(evaluated) => {
+                evaluated.result.value.and_then(|value| serde_json::from_value(value).ok()).unwrap_or_default()
+            }
+            // The script opened a dialog or left the page, and the reply shows which.
+            Err(error) if self.is_outcome(&error) || error.code() == ErrorCode::Protocol => Outcome::default(),
+            Err(error) => return Err(error),
+        };
+        outcome.stopped.map_or(Ok(()), |request| Err(refusal(&request)))?;
+        outcome
+            .thrown
+            .map_or(Ok(()), |thrown| Err(failure(format!("the script threw {}", quote(&clip(&thrown, 400))))))?;
+        let returned = outcome.json.map(|json| serde_json::from_str(&json).unwrap_or(Value::String(json)));
+        self.record.remarks.extend(returned.map(Remark::Returned));
+        self.settle(&mark, Patience { frame: self.last, grace: false }).await.map(drop)
+    }
+}
+
+/// The ways to read a script as a function's body: an expression, statements that end in one, or any statements.
+fn bodies(js: &str) -> Vec<String> {
+    let js = js.trim().trim_end_matches(';');
+    let ends_in_value = js.rsplit_once(';').map(|(head, last)| format!("{head};\nreturn ({last}\n)"));
+    [Some(format!("return ({js}\n)")), ends_in_value, Some(js.into())].into_iter().flatten().collect()
+}
+
+/// The script as a function. Nothing of it runs here, so trying one reading after another is safe.
+async fn compile(frame: &Frame, js: &str) -> Result<RemoteObjectId> {
+    let world = frame.main.as_ref().ok_or_else(|| failure("this frame runs no scripts".into()))?;
+    let mut complaint = String::new();
+    for body in bodies(js) {
+        let compiled = frame.session.call_as(EvaluateParams {
+            unique_context_id: Some(world.unique_id.clone()),
+            object_group: Some(GROUP.into()),
+            silent: Some(true),
+            ..EvaluateParams::new(format!("(async function (element, el, params) {{ {{\n{body}\n}} }})"))
+        });
+        match compiled.await? {
+            Evaluated { result: Remote { object_id: Some(script), .. }, exception_details: None } => return Ok(script),
+            Evaluated { result, .. } => complaint = result.description.unwrap_or_default(),
+        }
+    }
+    Err(failure(format!("the script cannot be read: {}", quote(&clip(&complaint, 200)))))
+}
+
+/// The element as the page's own world sees it.
+async fn argument_for(element: Option<&Element>) -> Result<CallArgument> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Node {
+        backend_node_id: chromiumoxide::cdp::browser_protocol::dom::BackendNodeId,
+    }
+    #[derive(Deserialize)]
+    struct Described {
+        node: Node,
+    }
+    let Some(Element { frame, id, .. }) = element else { return Ok(CallArgument::default()) };
+    let object_id = Some(frame.handle(*id).await?);
+    let described: Described = frame.session.call_as(DescribeNodeParams { object_id, ..Default::default() }).await?;
+    let resolved = frame.session.call(ResolveNodeParams {
+        backend_node_id: Some(described.node.backend_node_id),
+        execution_context_id: frame.main.as_ref().map(|world| ExecutionContextId::new(world.id)),
+        object_group: Some(GROUP.into()),
+        ..Default::default()
+    });
+    Ok(CallArgument { object_id: resolved.await?.object.object_id, ..Default::default() })
+}

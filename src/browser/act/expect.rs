@@ -1,0 +1,177 @@
+//! The steps that only look: waiting, asserting and reading.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::actor::{Actor, failure, retrying};
+use super::locate::{Element, Locating};
+use super::record::Remark;
+use super::shown::{self, says};
+use super::step::{Expect, Wanted};
+use super::target::Target;
+use super::typing::{Facts, Kind};
+use crate::browser::settle::{Mark, Patience};
+use crate::error::{Error, ErrorCode, Result};
+use crate::guard::masker;
+use crate::text::{clip, fits_pattern, fold, quote};
+
+impl Actor<'_> {
+    pub(super) async fn wait_for(&mut self, wanted: &Expect) -> Result<()> {
+        let until =
+            wanted.ms.map_or(self.deadline, |ms| Instant::now() + Duration::from_millis(ms.min(u32::MAX.into())));
+        if !wanted.has_condition() {
+            tokio::time::sleep_until(until).await;
+            return Ok(());
+        }
+        let (mark, since) = (Mark::now(self.tab), Instant::now());
+        let mut waited = false;
+        while let Some(unmet) = self.unmet(wanted).await? {
+            if Instant::now() >= until || !self.pause().await {
+                return Err(Error::new(
+                    ErrorCode::Timeout,
+                    format!("after {:.1} s, {unmet}", since.elapsed().as_secs_f64()),
+                ));
+            }
+            waited = true;
+        }
+        // What was waited for often is the first part of a result. What else is running was not asked about.
+        if waited {
+            let soon = self.deadline.min(Instant::now() + Duration::from_millis(300));
+            self.tab.settle(&mark, Patience { frame: true, grace: false }, soon).await?;
+        }
+        self.record.settled = Some(Default::default());
+        Ok(())
+    }
+
+    pub(super) async fn come_to_rest(&mut self, wanted: &Expect) -> Result<()> {
+        if wanted.has_condition() {
+            self.wait_for(wanted).await?;
+        }
+        let (since, limit) = (Instant::now(), Duration::from_millis(wanted.ms.unwrap_or(u64::MAX)));
+        while since.elapsed() < limit && self.may_change(since).await? {}
+        self.settle(&Mark::now(self.tab), Patience { frame: true, grace: false }).await.map(drop)
+    }
+
+    pub(super) async fn assert(&mut self, wanted: &Expect) -> Result<()> {
+        let since = Instant::now();
+        while let Some(unmet) = self.unmet(wanted).await? {
+            let goes_on = match wanted.ms {
+                Some(ms) => since.elapsed() < Duration::from_millis(ms) && self.pause().await,
+                None => self.may_change(since).await?,
+            };
+            if !goes_on {
+                return Err(failure(unmet));
+            }
+        }
+        Ok(())
+    }
+
+    /// The first condition that does not hold, in words.
+    async fn unmet(&mut self, wanted: &Expect) -> Result<Option<String>> {
+        let view = self.tab.view(self.deadline).await?;
+        if wanted.url.as_ref().is_some_and(|pattern| !fits_address(pattern, &view.url)) {
+            return Ok(Some(format!("the address is {}", quote(&clip(&view.url, 200)))));
+        }
+        let (mut place, mut text) = ("the page".to_owned(), shown::text_of(&view));
+        if let Some(target) = &wanted.target {
+            let is_field = wanted.value.is_some() || wanted.checked.is_some();
+            let (element, facts) =
+                match self.examine(target, if is_field { Locating::Field } else { Locating::Any }).await {
+                    Ok(found) => found,
+                    Err(error) => return absence(wanted, error),
+                };
+            if let Some(unmet) = self.unmet_by(&element, &facts, wanted)? {
+                return Ok(Some(format!("{} {unmet}", element.description)));
+            }
+            if wanted.text.is_some() || wanted.text_gone.is_some() {
+                text = self.ask_of(&element, "readText").await.unwrap_or_default();
+                place = format!("{}, which reads {},", element.description, quote(&clip(&text, 200)));
+            }
+        }
+        let is_missing =
+            |words: &&String| !says(&text, words) && (wanted.target.is_some() || !self.was_announced(words));
+        let missing = wanted.text.as_ref().filter(is_missing).map(|words| ("does not show", words));
+        let left = wanted.text_gone.as_ref().filter(|words| says(&text, words)).map(|words| ("still shows", words));
+        Ok(missing.or(left).map(|(verb, words)| format!("{place} {verb} {}", quote(&clip(words, 100)))))
+    }
+
+    /// Whether a toast of the latest action said this, and has gone again.
+    fn was_announced(&self, words: &str) -> bool {
+        let older = self.tab.hand().older_glimpses.clone();
+        let state = self.tab.state();
+        state.glimpses.iter().any(|glimpse| glimpse.announced && !older.contains(glimpse) && says(&glimpse.text, words))
+    }
+
+    async fn examine(&mut self, target: &Target, locating: Locating) -> Result<(Element, Facts)> {
+        let element = self.locate(target, locating).await?;
+        let facts = self.ask_of(&element, "inspect").await?;
+        Ok((element, facts))
+    }
+
+    fn unmet_by(&self, element: &Element, facts: &Facts, wanted: &Expect) -> Result<Option<String>> {
+        let checked = wanted.checked.map(|checked| if checked { Wanted::Checked } else { Wanted::Unchecked });
+        let implied =
+            (wanted.value.is_none() && checked.is_none() && wanted.text_gone.is_none()).then_some(Wanted::Visible);
+        if let Some(state) = wanted.state.or(implied).into_iter().chain(checked).find(|state| !is_in(facts, *state)) {
+            return Ok(Some(format!("is not {}", format!("{state:?}").to_lowercase())));
+        }
+        let Some(value) = &wanted.value else { return Ok(None) };
+        let value = self.entered(value, &element.frame)?;
+        let is_named = matches!(facts.kind, Kind::Select | Kind::Choice) && fold(&facts.value) == fold(&value);
+        let holds = facts.value == value || is_named || facts.code.as_ref() == Some(&value);
+        let held = if facts.password { "another value".into() } else { quote(&clip(&facts.value, 200)) };
+        Ok((!holds).then(|| format!("holds {held}")))
+    }
+
+    pub(super) async fn read(&mut self, target: Option<&Target>) -> Result<()> {
+        let text = match target {
+            None => shown::text_of(&*self.tab.view(self.deadline).await?),
+            Some(target) => retrying!(self, {
+                let (element, facts) = self.examine(target, Locating::Any).await?;
+                if facts.password {
+                    masker().learn(&facts.value);
+                }
+                self.ask_of(&element, "readText").await
+            })?,
+        };
+        self.remark(Remark::Read(text));
+        Ok(())
+    }
+}
+
+/// What it means for `wanted` that its target is not one element.
+fn absence(wanted: &Expect, error: Error) -> Result<Option<String>> {
+    let wants_none = matches!(wanted.state, Some(Wanted::Hidden | Wanted::Detached));
+    match error.code() {
+        ErrorCode::NotFound if wants_none => Ok(None),
+        ErrorCode::NotFound => Ok(Some(error.to_string())),
+        // Several spinners are waited out like one.
+        ErrorCode::Ambiguous if wants_none => Ok(Some(error.to_string())),
+        _ => Err(error),
+    }
+}
+
+fn is_in(facts: &Facts, state: Wanted) -> bool {
+    match state {
+        Wanted::Visible => facts.visible,
+        Wanted::Hidden => !facts.visible,
+        Wanted::Attached => true,
+        Wanted::Detached => false,
+        Wanted::Enabled => !facts.disabled,
+        Wanted::Disabled => facts.disabled,
+        Wanted::Editable => !facts.disabled && !facts.readonly && facts.kind != Kind::Other,
+        Wanted::Checked => facts.checked == Some(true),
+        Wanted::Unchecked => facts.checked == Some(false),
+        Wanted::Focused => facts.focused,
+        Wanted::Selected => facts.selected,
+        Wanted::Expanded => facts.expanded == Some(true),
+        Wanted::Collapsed => facts.expanded == Some(false),
+    }
+}
+
+/// A glob may leave out the origin.
+fn fits_address(pattern: &str, address: &str) -> bool {
+    let path = url::Url::parse(address).map(|url| url[url::Position::BeforePath..].to_owned()).unwrap_or_default();
+    fits_pattern(pattern, address) || fits_pattern(pattern, &path)
+}

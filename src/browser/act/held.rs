@@ -1,0 +1,109 @@
+//! Whether a field holds what was typed into it. Pure.
+
+/// Masks add and drop these freely.
+const SEPARATORS: &str = "-–()./,:_+";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Held {
+    Same,
+    /// The same content, in the field's own format.
+    Reformatted,
+    Other,
+}
+
+pub(super) fn compare(typed: &str, held: &str) -> Held {
+    if typed.replace("\r\n", "\n") == held {
+        return Held::Same;
+    }
+    let (given, kept) = (content(typed), content(held));
+    let is_same = match (number(typed), number(held)) {
+        // A mask that shows only its template is empty.
+        _ if given.is_empty() => kept.is_empty() && typed.trim().is_empty(),
+        (Some(given), Some(kept)) => given == kept,
+        // A phone mask puts its country's code in front.
+        _ => {
+            given == kept
+                || held.starts_with('+') && kept.ends_with(&given) && given.len() > 5 && kept.len() <= given.len() + 3
+        }
+    };
+    if is_same { Held::Reformatted } else { Held::Other }
+}
+
+/// Editors indent lines and set paragraphs apart by rules of their own.
+pub(super) fn compare_rich(typed: &str, held: &str) -> Held {
+    let visible = |text| {
+        str::split(text, |c: char| c.is_whitespace() || "\u{200b}\u{feff}".contains(c)).filter(|word| !word.is_empty())
+    };
+    if visible(typed).eq(visible(held)) { Held::Same } else { Held::Other }
+}
+
+fn content(text: &str) -> String {
+    text.chars().filter(|c| !c.is_whitespace() && !SEPARATORS.contains(*c)).flat_map(char::to_lowercase).collect()
+}
+
+/// An amount without its currency, grouping and idle zeros. Its sign and its point are content, not format.
+fn number(text: &str) -> Option<String> {
+    let bare: String = text.chars().filter(|c| !"$€£¥₹%\u{a0}\u{202f}".contains(*c)).collect();
+    let (sign, digits) = bare.trim().strip_prefix('-').map_or(("", bare.trim()), |rest| ("-", rest));
+    let (whole, fraction) = match digits.rfind(['.', ',']).map(|at| digits.split_at(at)) {
+        Some((whole, rest)) if rest.len() != 4 || rest.starts_with('.') && !whole.contains('.') => (whole, &rest[1..]),
+        _ => (digits, ""),
+    };
+    let mut groups = whole.split([',', '.']);
+    let is_grouped =
+        groups.next().is_some_and(|first| first.len() <= 3 || first == whole) && groups.all(|group| group.len() == 3);
+    let whole = whole.replace([',', '.'], "");
+    let is_number =
+        is_grouped && !whole.is_empty() && whole.chars().chain(fraction.chars()).all(|c| c.is_ascii_digit());
+    // Leading zeros are part of a code.
+    is_number.then(|| format!("{sign}{whole}.{}", fraction.trim_end_matches('0')))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_mask_may_reformat() {
+        for (typed, held) in [
+            ("5551234567", "(555) 123-4567"),
+            ("5551234567", "+1 555 123 4567"),
+            ("5551234567", "555.123.4567"),
+            ("4242424242424242", "4242 4242 4242 4242"),
+            ("01022020", "01.02.2020"),
+            ("1234.5", "$1,234.50"),
+            ("1234.5", "1.234,50 €"),
+            ("de89 3704", "DE893704"),
+            ("", "(___) ___-____"),
+        ] {
+            assert_eq!(compare(typed, held), Held::Reformatted, "{typed} as {held}");
+        }
+    }
+
+    #[test]
+    fn lost_or_foreign_content_is_no_format() {
+        for (typed, held) in [
+            ("12.5", "125"),
+            ("-5", "5"),
+            ("abc", "abcdef"),
+            ("abcdef", "abc"),
+            ("a@b", "ab"),
+            ("--", ""),
+            ("", "old"),
+            ("007", "7"),
+        ] {
+            assert_eq!(compare(typed, held), Held::Other, "{typed} as {held}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(512))]
+
+        #[test]
+        fn a_lost_letter_is_always_seen(before in "[0-9a-zé.,$ -]{0,8}", lost in "[1-9a-z]", after in "[0-9a-zé.,$ -]{0,8}") {
+            prop_assert_eq!(compare(&format!("{before}{lost}{after}"), &format!("{before}{after}")), Held::Other);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Trusted mouse and keyboard input. Events are sent at once, one behind the other, and awaited together.
+
+use chromiumoxide::Command;
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams,
+    MouseButton,
+};
+use futures::FutureExt;
+use futures::future::{BoxFuture, try_join_all};
+use serde::de::IgnoredAny;
+
+use super::keys::{Chord, Key, Modifier};
+use super::step::Button;
+use crate::browser::cdp::Session;
+use crate::error::Result;
+
+const SHIFT: i64 = 8;
+
+/// How a click is made.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Stroke<'a> {
+    pub button: Button,
+    pub held: &'a [Modifier],
+    pub double: bool,
+}
+
+/// Events on their way to one session.
+pub(super) struct Input {
+    session: Session,
+    sent: Vec<BoxFuture<'static, Result<IgnoredAny>>>,
+}
+
+impl Input {
+    pub fn to(session: &Session) -> Self {
+        Self { session: session.clone(), sent: Vec::new() }
+    }
+
+    /// Ends when the page has handled every event.
+    pub async fn handled(self) -> Result<()> {
+        try_join_all(self.sent).await.map(drop)
+    }
+
+    pub fn command<C: Command + 'static>(mut self, command: C) -> Self {
+        self.sent.push(self.session.call_as(command).boxed());
+        self
+    }
+
+    fn mouse(self, kind: DispatchMouseEventType, (x, y): (f64, f64), stroke: Stroke<'_>, count: i64) -> Self {
+        let (button, bit) = match stroke.button {
+            Button::Left => (MouseButton::Left, 1),
+            Button::Right => (MouseButton::Right, 2),
+            Button::Middle => (MouseButton::Middle, 4),
+        };
+        let down = count > 0 && kind != DispatchMouseEventType::MouseReleased;
+        self.command(DispatchMouseEventParams {
+            button: Some(if count > 0 { button } else { MouseButton::None }),
+            buttons: Some(if down { bit } else { 0 }),
+            force: down.then_some(0.5),
+            click_count: (kind != DispatchMouseEventType::MouseMoved).then_some(count),
+            modifiers: Some(Modifier::mask(stroke.held)),
+            ..DispatchMouseEventParams::new(kind, x, y)
+        })
+    }
+
+    pub fn move_to(self, point: (f64, f64)) -> Self {
+        self.mouse(DispatchMouseEventType::MouseMoved, point, Stroke::default(), 0)
+    }
+
+    pub fn click(mut self, point: (f64, f64), stroke: Stroke<'_>) -> Self {
+        self = self.move_to(point);
+        for count in 1..=1 + i64::from(stroke.double) {
+            self = self.mouse(DispatchMouseEventType::MousePressed, point, stroke, count);
+            self = self.mouse(DispatchMouseEventType::MouseReleased, point, stroke, count);
+        }
+        self
+    }
+
+    pub fn grab(self, point: (f64, f64)) -> Self {
+        self.move_to(point).mouse(DispatchMouseEventType::MousePressed, point, Stroke::default(), 1)
+    }
+
+    pub fn carry_to(self, point: (f64, f64)) -> Self {
+        self.mouse(DispatchMouseEventType::MouseMoved, point, Stroke::default(), 1)
+    }
+
+    pub fn let_go(self, point: (f64, f64)) -> Self {
+        self.mouse(DispatchMouseEventType::MouseReleased, point, Stroke::default(), 1)
+    }
+
+    pub fn wheel(self, (x, y): (f64, f64), (dx, dy): (f64, f64)) -> Self {
+        let event = DispatchMouseEventParams::new(DispatchMouseEventType::MouseWheel, x, y);
+        self.move_to((x, y)).command(DispatchMouseEventParams { delta_x: Some(dx), delta_y: Some(dy), ..event })
+    }
+
+    fn key(self, down: bool, key: &Key, mask: i64) -> Self {
+        let text = key.text.clone().filter(|_| down && mask & !SHIFT == 0);
+        let kind = match (down, &text) {
+            (false, _) => DispatchKeyEventType::KeyUp,
+            (true, Some(_)) => DispatchKeyEventType::KeyDown,
+            (true, None) => DispatchKeyEventType::RawKeyDown,
+        };
+        self.command(DispatchKeyEventParams {
+            key: Some(key.key.clone()),
+            code: Some(key.code.clone()),
+            windows_virtual_key_code: Some(key.key_code),
+            modifiers: Some(mask),
+            commands: mac_command(key, mask).filter(|_| down).map(|command| vec![command.into()]),
+            text,
+            ..DispatchKeyEventParams::new(kind)
+        })
+    }
+
+    pub fn press(mut self, chord: &Chord) -> Self {
+        let Chord { held, key, .. } = chord;
+        for (index, modifier) in held.iter().enumerate() {
+            self = self.key(true, &modifier.parts().1, Modifier::mask(&held[..=index]));
+        }
+        self = self.key(true, key, Modifier::mask(held)).key(false, key, Modifier::mask(held));
+        for (index, modifier) in held.iter().enumerate().rev() {
+            self = self.key(false, &modifier.parts().1, Modifier::mask(&held[..index]));
+        }
+        self
+    }
+
+    /// One character, by its key where the keyboard has one. A line break by Enter could send a message.
+    pub fn tap(self, c: char) -> Self {
+        let key = Key::typing(c);
+        if key.code.is_empty() || c == '\n' {
+            return self.command(InsertTextParams::new(c));
+        }
+        self.key(true, &key, 0).key(false, &key, 0)
+    }
+
+    /// All of `text` at once. Its last key is released too, since many search boxes listen for nothing else.
+    pub fn insert(self, text: &str) -> Self {
+        let Some(last) = text.chars().next_back() else { return self };
+        let inserted = self.command(InsertTextParams::new(text));
+        if last == '\n' { inserted } else { inserted.key(false, &Key::typing(last), 0) }
+    }
+}
+
+/// On macOS the menu bar turns shortcuts into edits, and protocol input does not pass through it.
+fn mac_command(key: &Key, mask: i64) -> Option<&'static str> {
+    let command = match (key.code.as_str(), mask) {
+        ("KeyA", 4) => "selectAll",
+        ("KeyC", 4) => "copy",
+        ("KeyX", 4) => "cut",
+        ("KeyV", 4) => "paste",
+        ("KeyZ", 4) => "undo",
+        ("KeyZ", 12) => "redo",
+        _ => return None,
+    };
+    cfg!(target_os = "macos").then_some(command)
+}

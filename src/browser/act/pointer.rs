@@ -1,0 +1,151 @@
+//! The steps that use the mouse.
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::actor::{Actor, failure, retrying};
+use super::aim::{Aiming, Point};
+use super::input::{Input, Stroke};
+use super::locate::{Element, Locating};
+use super::step::{Button, Place};
+use super::target::Target;
+use crate::browser::settle::{Mark, Patience};
+use crate::error::{Error, ErrorCode, Result};
+
+/// How often a press is aimed again after the page shifted under it.
+const AIMS: usize = 5;
+/// Libraries start a drag only after some pixels, and find the drop target on a later move.
+const DRAG_PATH: [f64; 5] = [0.25, 0.5, 0.75, 1.0, 1.0];
+const DRAG_START: f64 = 12.0;
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Waiting,
+    Hit,
+    Missed,
+}
+
+impl Actor<'_> {
+    pub(super) async fn click(&mut self, target: &Target, stroke: Stroke<'_>) -> Result<()> {
+        let mark = retrying!(self, {
+            let element = self.locate(target, Locating::Any).await?;
+            self.click_on(&element, stroke, true).await
+        })?;
+        self.await_effect(&mark).await
+    }
+
+    /// Clicks once and does not settle. With `starts`, the click begins a new action.
+    pub(super) async fn click_on(&mut self, element: &Element, stroke: Stroke<'_>, starts: bool) -> Result<Mark> {
+        let since = Instant::now();
+        while self.is_loading() && !self.ask_of::<bool>(element, "isWired").await? && self.may_change(since).await? {}
+        if stroke.button == Button::Left {
+            self.stop_if_final(&element.frame, json!({ "id": element.id })).await?;
+        }
+        for _ in 0..AIMS {
+            let point = self.tab.aim(element, Aiming { enabled: true, press: true, starts }, self.deadline).await?;
+            let sent_before = self.record.sent;
+            if !self.deliver(Input::to(&point.session).click(point.local, stroke)).await? {
+                return Ok(point.mark);
+            }
+            let (verdict, accepted) =
+                tokio::join!(self.ask(&element.frame, "pressVerdict", ()), self.check_accepted(&element.frame));
+            match verdict {
+                Ok(Verdict::Missed) => self.record.sent = sent_before,
+                Err(error) if error.code() == ErrorCode::Timeout => return Err(error),
+                // A document that no longer answers was left or is held by a dialog, so the press did arrive.
+                _ => return accepted.map(|()| point.mark),
+            }
+        }
+        let message =
+            format!("{} moves away or is covered as the pointer arrives; nothing was clicked", element.description);
+        Err(Error::new(ErrorCode::NotActionable, message).with_hint("`focus` it and `press` Enter"))
+    }
+
+    /// Clicks, and waits for what that shows.
+    pub(super) async fn operate(&mut self, element: &Element) -> Result<()> {
+        let mark = self.click_on(element, Stroke::default(), true).await?;
+        self.settle(&mark, Patience { frame: true, grace: false }).await.map(drop)
+    }
+
+    pub(super) async fn click_at(&mut self, (x, y): (f64, f64), stroke: Stroke<'_>) -> Result<()> {
+        let point = self.point_of(&Place::At { x, y }).await?;
+        let frame = self.tab.main_frame(self.deadline).await?;
+        self.stop_if_final(&frame, json!({ "x": x, "y": y })).await?;
+        if self.deliver(Input::to(&point.session).click(point.local, stroke)).await? {
+            self.check_accepted(&frame).await?;
+        }
+        self.await_effect(&point.mark).await
+    }
+
+    pub(super) async fn hover(&mut self, place: &Place) -> Result<()> {
+        let point = self.point_of(place).await?;
+        self.deliver(Input::to(&point.session).move_to(point.local)).await?;
+        // What a style sheet shows under the pointer is no event, so the absence of one says nothing.
+        self.settle(&point.mark, Patience { frame: true, grace: false }).await.map(drop)
+    }
+
+    /// Chromium itself turns these moves into an HTML5 drag where the element is draggable.
+    pub(super) async fn drag(&mut self, from: &Place, to: &Place) -> Result<()> {
+        self.point_of(to).await?;
+        let start = self.point_of(from).await?;
+        let mut at = (start.x, start.y);
+        let destination = match to {
+            Place::On(target) => Some(self.locate(target, Locating::Any).await?),
+            Place::At { .. } => None,
+        };
+        let session = self.tab.session();
+        self.deliver(Input::to(session).grab(at)).await?;
+        // Aimed at before the first move, since what is dragged often covers or displaces it.
+        let end = match (&destination, to) {
+            (Some(element), _) => self.drop_point(element, start, from).await,
+            (None, &Place::At { x, y }) => Ok((x, y)),
+            (None, Place::On(_)) => Ok(at),
+        };
+        let carried = async {
+            let (origin, end) = (at, end?);
+            let length = (end.0 - origin.0).hypot(end.1 - origin.1).max(DRAG_START);
+            for share in [(DRAG_START / length).min(DRAG_PATH[0])].into_iter().chain(DRAG_PATH) {
+                at = (origin.0 + (end.0 - origin.0) * share, origin.1 + (end.1 - origin.1) * share);
+                self.deliver(Input::to(session).carry_to(at)).await?;
+            }
+            Ok(())
+        };
+        let carried: Result<()> = carried.await;
+        let mark = Mark::now(self.tab);
+        self.deliver(Input::to(session).let_go(at)).await?;
+        carried?;
+        self.await_effect(&mark).await
+    }
+
+    /// Where to let go. A drag that has not begun would lose its element if the page scrolled now.
+    async fn drop_point(&mut self, element: &Element, start: Point, from: &Place) -> Result<(f64, f64)> {
+        let in_view = element.node().is_none_or(|node| node.in_view) || matches!(from, Place::At { .. });
+        if !in_view {
+            self.deliver(Input::to(self.tab.session()).carry_to((start.x + DRAG_START, start.y))).await?;
+        }
+        let point =
+            self.tab.aim(element, Aiming { enabled: false, press: false, starts: false }, self.deadline).await?;
+        Ok((point.x, point.y))
+    }
+
+    /// Where input reaches a place. A new action begins.
+    pub(super) async fn point_of(&mut self, place: &Place) -> Result<Point> {
+        match *place {
+            Place::On(ref target) => retrying!(self, {
+                let element = self.locate(target, Locating::Any).await?;
+                self.tab.aim(&element, Aiming { enabled: false, press: false, starts: true }, self.deadline).await
+            }),
+            Place::At { x, y } => {
+                let [width, height] = self.tab.view(self.deadline).await?.viewport.map(f64::from);
+                if !(0.0..width).contains(&x) || !(0.0..height).contains(&y) {
+                    return Err(failure(format!("{x},{y} is outside the viewport of {width}x{height}"))
+                        .with_hint("points are in the viewport; `scroll` first"));
+                }
+                let mark = self.tab.begin(self.deadline).await?;
+                Ok(Point { x, y, session: self.tab.session().clone(), local: (x, y), mark })
+            }
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! The steps that use the keyboard. What is typed is read back.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::actor::{Actor, failure, present, retrying};
+use super::aim::Aiming;
+use super::held::{Held, compare, compare_rich};
+use super::input::Input;
+use super::keys::Chord;
+use super::locate::{Element, Locating};
+use super::record::Remark;
+use super::step::{Press, Type};
+use super::target::Target;
+use crate::browser::settle::{Mark, Patience};
+use crate::browser::tab::Frame;
+use crate::error::{Error, ErrorCode, Result};
+use crate::guard::masker;
+use crate::text::{clip, quote};
+
+/// Longer text is no mask's input, and is not tried again key by key.
+const MASKED_LENGTH: usize = 64;
+
+/// How a field takes its value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Kind {
+    Text,
+    /// A rich-text or code editor.
+    Rich,
+    /// A date, a time, a colour or a range, whose value is picked and not typed.
+    Picked,
+    /// A native `<select>`.
+    Select,
+    /// A checkbox, a switch or a toggle button.
+    Toggle,
+    Radio,
+    File,
+    /// An ARIA slider.
+    Slider,
+    /// A list or a group of options, or what opens one.
+    Choice,
+    Other,
+}
+
+/// What `inspect` in `page/world/fields.js` says of an element.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Facts {
+    /// The field itself, where the element only labels or wraps it.
+    pub id: u32,
+    pub kind: Kind,
+    pub input_type: String,
+    pub value: String,
+    /// The `value` attribute of the chosen option, of which `value` has the label.
+    pub code: Option<String>,
+    pub password: bool,
+    /// It offers options as one types.
+    pub suggests: bool,
+    pub visible: bool,
+    pub disabled: bool,
+    pub readonly: bool,
+    pub focused: bool,
+    pub checked: Option<bool>,
+    pub expanded: Option<bool>,
+    pub selected: bool,
+}
+
+/// How text goes in.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Manner {
+    pub clear: bool,
+    pub slowly: bool,
+}
+
+/// What a field must go on holding.
+#[derive(Clone)]
+pub(super) struct Written {
+    pub element: Element,
+    pub text: String,
+}
+
+impl Actor<'_> {
+    pub(super) async fn type_text(&mut self, step: &Type) -> Result<()> {
+        let manner = Manner { clear: step.clear.unwrap_or(step.target.is_some()), slowly: step.slowly };
+        let (mark, written) = retrying!(self, {
+            let element = match &step.target {
+                Some(target) => self.locate(target, Locating::Field).await?,
+                None => self.focused().await?,
+            };
+            let (mark, facts) = tokio::join!(self.tab.begin(self.deadline), self.ask_of(&element, "inspect"));
+            let text = self.entered(&step.text, &element.frame)?;
+            Ok((mark?, self.write(&element, &facts?, &text, manner).await?))
+        })?;
+        self.conclude(&mark, written, step.submit).await
+    }
+
+    /// Presses Enter if asked to. Else it sees that the page, having had its say, has kept the value.
+    pub(super) async fn conclude(&mut self, mark: &Mark, written: Written, submit: bool) -> Result<()> {
+        if submit {
+            // Suggestions and validation come first, as they would for a person.
+            self.settle(mark, Patience { frame: false, grace: false }).await?;
+            return self.press_in(&written.element.frame, &"Enter".parse()?).await;
+        }
+        self.await_quiet(mark).await?;
+        self.read_back(&written).await
+    }
+
+    /// Fails if the field, where it is still there, has lost what it was given.
+    pub(super) async fn read_back(&mut self, written: &Written) -> Result<()> {
+        let Written { element, text } = written;
+        let Ok(facts) = self.ask_of::<Facts>(element, "inspect").await else { return Ok(()) };
+        match held_in(&facts, text) {
+            Held::Other => return Err(not_kept(element, &facts)),
+            Held::Reformatted if facts.password => masker().learn(&facts.value),
+            Held::Reformatted => self.remark(Remark::Holds { field: element.description.clone(), value: facts.value }),
+            Held::Same => {}
+        }
+        Ok(())
+    }
+
+    /// Puts `text` into a field and checks that it arrived. Does not settle.
+    pub(super) async fn write(
+        &mut self,
+        element: &Element,
+        facts: &Facts,
+        text: &str,
+        manner: Manner,
+    ) -> Result<Written> {
+        let element = Element { id: facts.id, ..element.clone() };
+        if !matches!(facts.kind, Kind::Text | Kind::Rich | Kind::Picked) {
+            return Err(failure(format!("{} takes no text", element.description))
+                .with_hint("`setValue` sets any kind of field; `press` sends keys to anything"));
+        }
+        if facts.password {
+            masker().learn(text);
+            self.record.touched.last_mut().into_iter().for_each(|touched| touched.password = true);
+        }
+        self.check_editable(&element, facts).await?;
+        let appends = !manner.clear && facts.kind != Kind::Picked;
+        let written = Written { text: if appends { format!("{}{text}", facts.value) } else { text.into() }, element };
+        let element = &written.element;
+        if facts.kind == Kind::Picked {
+            self.record.sent = true;
+            self.ask::<()>(&element.frame, "pick", json!({ "id": element.id, "value": text })).await?;
+        } else {
+            self.key_in(element, facts, text, manner).await?;
+        }
+        let mut now = self.inspect_if_there(element).await?;
+        let may_be_masked = facts.kind == Kind::Text && manner.clear && !manner.slowly && text.len() <= MASKED_LENGTH;
+        if let Some(first) = now.as_ref().filter(|now| may_be_masked && held_in(now, text) == Held::Other) {
+            self.key_in(element, first, text, Manner { slowly: true, ..manner }).await?;
+            now = self.inspect_if_there(element).await?;
+        }
+        // An editor may apply input in a later task, so it is judged once the page has settled.
+        match now.filter(|now| now.kind != Kind::Rich && held_in(now, &written.text) == Held::Other) {
+            Some(now) => Err(not_kept(element, &now)),
+            None => Ok(written),
+        }
+    }
+
+    /// A code field submits itself when it is full, and is gone.
+    async fn inspect_if_there(&self, element: &Element) -> Result<Option<Facts>> {
+        match self.ask_of(element, "inspect").await {
+            Err(error) if error.code() == ErrorCode::NotFound || self.is_outcome(&error) => Ok(None),
+            facts => facts.map(Some),
+        }
+    }
+
+    pub(super) async fn check_editable(&self, element: &Element, facts: &Facts) -> Result<()> {
+        if facts.disabled || !facts.visible || element.node().is_some_and(|node| node.behind) {
+            self.tab.aim(element, Aiming { enabled: true, press: false, starts: false }, self.deadline).await?;
+        }
+        if facts.readonly {
+            return Err(Error::new(ErrorCode::NotActionable, format!("{} is read-only", element.description))
+                .with_hint("click it, in case it opens a picker"));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn key_in(&mut self, element: &Element, facts: &Facts, text: &str, manner: Manner) -> Result<()> {
+        let selection = if manner.clear { "all" } else { "end" };
+        self.take_focus(element, Some(selection)).await?;
+        let session = &element.frame.session;
+        let mut input = Input::to(session);
+        // An editor keeps a selection of its own, and shows only a part of a long text.
+        if facts.kind == Kind::Rich && !facts.value.is_empty() {
+            input = input.press(&if manner.clear { "ControlOrMeta+a" } else { "ControlOrMeta+End" }.parse()?);
+        }
+        if manner.clear && !facts.value.is_empty() && (facts.kind == Kind::Rich || manner.slowly || text.is_empty()) {
+            self.deliver(input.press(&"Backspace".parse()?)).await?;
+            input = Input::to(session);
+        }
+        if !manner.slowly {
+            return self.deliver(input.insert(text)).await.map(drop);
+        }
+        // Each key is handled before the next, since masks move the caret and code fields the focus.
+        for c in text.chars() {
+            if !self.deliver(std::mem::replace(&mut input, Input::to(session)).tap(c)).await? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// `selection` is `all` or `end`.
+    pub(super) async fn take_focus(&self, element: &Element, selection: Option<&str>) -> Result<()> {
+        let asked = self.ask(&element.frame, "takeFocus", json!({ "id": element.id, "selection": selection })).await;
+        if present(element, asked)? {
+            return Ok(());
+        }
+        self.tab.aim(element, Aiming { enabled: true, press: false, starts: false }, self.deadline).await?;
+        Err(Error::new(ErrorCode::NotActionable, format!("{} does not take the focus", element.description))
+            .with_hint("close what holds the focus, or `click` it"))
+    }
+
+    /// The element that has the focus, in whichever frame.
+    async fn focused(&self) -> Result<Element> {
+        let view = self.tab.view(self.deadline).await?;
+        let frame = self.focused_frame().await?;
+        let Some(id) = self.ask(&frame, "focusedId", ()).await? else {
+            return Err(failure("nothing has the focus".into()).with_hint("give a `target`"));
+        };
+        Ok(Element::numbered(&view, frame, id, "the focused element"))
+    }
+
+    async fn focused_frame(&self) -> Result<Frame> {
+        let mut frame = self.tab.main_frame(self.deadline).await?;
+        loop {
+            let mut children = self.tab.state().frames();
+            children.retain(|child| child.parent.as_ref() == Some(&frame.id));
+            let focused: Option<u32> =
+                if children.is_empty() { None } else { self.ask(&frame, "focusedId", ()).await? };
+            let mut inner = None;
+            for child in children.into_iter().filter(|_| focused.is_some()) {
+                if self.tab.owner_of(&child).await.is_ok_and(|(_, owner)| Some(owner) == focused) {
+                    inner = Some(child);
+                }
+            }
+            match inner {
+                Some(inner) => frame = inner,
+                None => return Ok(frame),
+            }
+        }
+    }
+
+    pub(super) async fn press(&mut self, step: &Press) -> Result<()> {
+        let frame = match &step.target {
+            Some(target) => self.focus_on(target).await?.frame,
+            None => self.focused_frame().await?,
+        };
+        self.press_in(&frame, &step.key).await
+    }
+
+    pub(super) async fn press_in(&mut self, frame: &Frame, chord: &Chord) -> Result<()> {
+        let submits = matches!(&*chord.key.key, "Enter" | " ");
+        if submits {
+            self.stop_if_final(frame, json!({ "key": chord.key.key, "modifiers": chord.held })).await?;
+        }
+        let mark = self.tab.begin(self.deadline).await?;
+        if self.deliver(Input::to(&frame.session).press(chord)).await? && submits {
+            self.check_accepted(frame).await?;
+        }
+        // Other keys move the focus, the caret or the selection, and none of that counts as a change.
+        if submits || chord.key.key == "Escape" {
+            return self.await_effect(&mark).await;
+        }
+        self.settle(&mark, Patience { frame: true, grace: false }).await.map(drop)
+    }
+
+    async fn focus_on(&mut self, target: &Target) -> Result<Element> {
+        retrying!(self, {
+            let element = self.locate(target, Locating::Any).await?;
+            self.take_focus(&element, None).await.map(|()| element)
+        })
+    }
+
+    pub(super) async fn focus(&mut self, target: &Target) -> Result<()> {
+        let mark = self.tab.begin(self.deadline).await?;
+        self.focus_on(target).await?;
+        self.await_quiet(&mark).await
+    }
+
+    pub(super) async fn blur(&mut self, target: Option<&Target>) -> Result<()> {
+        let frame = match target {
+            Some(target) => self.focus_on(target).await?.frame,
+            None => self.focused_frame().await?,
+        };
+        let mark = self.tab.begin(self.deadline).await?;
+        self.ask::<()>(&frame, "dropFocus", ()).await?;
+        self.await_quiet(&mark).await
+    }
+}
+
+fn held_in(facts: &Facts, text: &str) -> Held {
+    let held = if facts.kind == Kind::Rich { compare_rich(text, &facts.value) } else { compare(text, &facts.value) };
+    let is_completed =
+        facts.suggests && !text.is_empty() && facts.value.to_lowercase().starts_with(&text.to_lowercase());
+    if held == Held::Other && is_completed { Held::Reformatted } else { held }
+}
+
+fn not_kept(element: &Element, facts: &Facts) -> Error {
+    let held = if facts.password { "another value".into() } else { quote(&clip(&facts.value, 200)) };
+    let hint = match facts.input_type.as_str() {
+        "date" => "write a date as 2030-12-31",
+        "time" => "write a time as 13:45",
+        "datetime-local" => "write it as 2030-12-31T13:45",
+        "month" => "write a month as 2030-12",
+        "week" => "write a week as 2030-W05",
+        "color" => "write a colour as #rrggbb",
+        "range" => "the value must lie in its range, and on a step",
+        "number" => "it takes only a number",
+        _ => "the page rejects, cuts or rewrites this value",
+    };
+    failure(format!("{} did not keep the value; it holds {held}", element.description)).with_hint(hint)
+}

@@ -1,0 +1,154 @@
+// What kind of field an element is and what it holds; focus, and values that are not typed.
+
+import { isSeen } from "./aim.js";
+import { closest, elementOf, focusedElement, holds, idOf, queryDeep, shadowOf } from "./dom.js";
+import { forgetLabels, textOf, valueOf } from "./names.js";
+import { checkedOf, expandedOf, isDisabled, isPassword, roleOf, statesOf } from "./roles.js";
+
+export const FIELDS =
+  "input:not([type=hidden],[type=submit],[type=button],[type=reset],[type=image]),textarea,select,[contenteditable]:not([contenteditable=false])," +
+  "[role=combobox],[role=listbox],[role=checkbox],[role=switch],[role=radio],[role=slider]";
+/** Editors that take keys in a hidden text area, and draw their lines apart from it. */
+const DRAWN_EDITORS = ".CodeMirror,.monaco-editor,.ace_editor";
+const DRAWN_LINES = ".CodeMirror-line,.view-line,.ace_line";
+
+/** @param {Element} element */
+export function kindOf(element) {
+  const role = roleOf(element);
+  if (element instanceof HTMLSelectElement) return "select";
+  if (role === "radio" || role === "menuitemradio") return "radio";
+  if (checkedOf(element) !== null || element.hasAttribute("aria-pressed")) return "toggle";
+  if (element instanceof HTMLInputElement) {
+    if (element.type === "file") return "file";
+    if (/^(date|time|datetime-local|month|week|color|range)$/.test(element.type)) return "picked";
+    if (role === "button") return "other";
+    return element.readOnly && (role === "combobox" || element.hasAttribute("aria-haspopup")) ? "choice" : "text";
+  }
+  if (element instanceof HTMLTextAreaElement) return closest(element, DRAWN_EDITORS) ? "rich" : "text";
+  if (element instanceof HTMLElement && element.isContentEditable) return "rich";
+  if (role === "slider") return "slider";
+  return /^(combobox|listbox|radiogroup)$/.test(role) || element.matches("[aria-haspopup]:not([aria-haspopup=false])") ? "choice" : "other";
+}
+
+/** The field that an element is, labels, or is the wrapper of. @param {Element} element */
+function fieldOf(element) {
+  if (kindOf(element) !== "other" || element.matches("a,button,summary,tr,li,[role=tab],[role=button],[role=row],[role=dialog],dialog,form")) return element;
+  if (element instanceof HTMLLabelElement && element.control) return element.control;
+  const inside = queryDeep(element, FIELDS).filter((field) => field.getAttribute("aria-hidden") !== "true");
+  return inside.length === 1 ? inside[0] : element;
+}
+
+/** A code that is spread over one box for each character is one value. @param {HTMLInputElement} input */
+function spreadValue(input) {
+  for (let outer = input.parentElement, level = 0; outer && level < 3; outer = outer.parentElement, level += 1) {
+    const boxes = [...outer.querySelectorAll("input")].filter((box) => box.maxLength === 1);
+    if (boxes.length > 1) return boxes[0] === input && !holds(input, focusedElement()) ? boxes.map((box) => box.value).join("") : input.value;
+  }
+  return input.value;
+}
+
+/** @param {Element} field */
+function heldBy(field) {
+  if (field instanceof HTMLInputElement && field.maxLength === 1) return spreadValue(field);
+  const editor = field instanceof HTMLTextAreaElement && closest(field, DRAWN_EDITORS);
+  if (editor) return [...editor.querySelectorAll(DRAWN_LINES)].map((line) => line.textContent).join("\n");
+  if (field instanceof HTMLElement && field.isContentEditable) {
+    const hint = field.querySelector(".cm-placeholder,[data-slate-placeholder]");
+    return hint ? "" : field.innerText.replace(/\n$/, "");
+  }
+  return valueOf(field, roleOf(field));
+}
+
+/** `Facts` in `act/typing.rs` says what each part means. @param {{ id: number }} options */
+export function inspect({ id }) {
+  const element = elementOf(id);
+  if (!element) return null;
+  forgetLabels();
+  const field = fieldOf(element);
+  const role = roleOf(field);
+  const kind = kindOf(field);
+  const checked = checkedOf(field) ?? (kind === "toggle" ? field.getAttribute("aria-pressed") === "true" : null);
+  const opener = closest(element, "summary,[aria-expanded]") ?? element.querySelector("summary,[aria-expanded]");
+  const states = statesOf(field, role);
+  const offers = role === "combobox" || field.matches("[aria-autocomplete=list],[aria-autocomplete=both],[role=combobox] *");
+  return {
+    id: idOf(field),
+    kind,
+    inputType: field instanceof HTMLInputElement ? field.type : "",
+    value: heldBy(field),
+    code: field instanceof HTMLSelectElement ? field.value : null,
+    password: isPassword(field),
+    suggests: kind === "text" && offers && !field.hasAttribute("list"),
+    visible: isSeen(closest(field, DRAWN_EDITORS) ?? element),
+    disabled: isDisabled(field),
+    readonly: states.includes("readonly") && kind !== "choice",
+    focused: holds(field, focusedElement()),
+    checked: checked === "mixed" ? null : checked,
+    expanded: opener && (opener === element || textOf(opener) === textOf(element) || element.localName === "details") ? expandedOf(opener) : null,
+    selected: states.includes("selected") || (field instanceof HTMLOptionElement && field.selected),
+  };
+}
+
+/** An element's text as it is laid out, or a field's value. @param {{ id: number }} options */
+export function readText({ id }) {
+  const element = elementOf(id);
+  if (!element) return null;
+  if (isPassword(element)) return heldBy(element) && "***";
+  if (/^(toggle|radio)$/.test(kindOf(element)) && !textOf(element)) return checkedOf(element) ? "checked" : "unchecked";
+  if (element.matches("input:not([type=submit],[type=button]),textarea,select,[role=slider]")) return heldBy(element);
+  const hasShadows = shadowOf(element) || queryDeep(element, "*").some((inner) => shadowOf(inner) || inner.localName === "slot");
+  return (element instanceof HTMLElement && !hasShadows && element.innerText.trim()) || textOf(element) || element.getAttribute("value") || "";
+}
+
+/**
+ * Returns whether the element, or what it hands the focus to, has it.
+ * @param {{ id: number, selection: "all" | "end" | null }} options
+ */
+export function takeFocus({ id, selection }) {
+  const element = elementOf(id);
+  if (!element) return null;
+  const field = closest(fieldOf(element), `${FIELDS},a[href],button,summary,[tabindex]`) ?? element;
+  if (field instanceof HTMLElement || field instanceof SVGElement) field.focus();
+  if (!holds(field, focusedElement())) return field === document.body;
+  if (selection && (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) {
+    field.select();
+    // An email or number field has no selection range to set.
+    if (selection === "end") getSelection()?.modify("move", "forward", "documentboundary");
+  } else if (selection) {
+    getSelection()?.selectAllChildren(field);
+    if (selection === "end") getSelection()?.collapseToEnd();
+  }
+  return true;
+}
+
+export function dropFocus() {
+  const focused = focusedElement();
+  if (focused instanceof HTMLElement || focused instanceof SVGElement) focused.blur();
+}
+
+export function focusedId() {
+  const focused = focusedElement();
+  return focused && (focused !== document.body || document.body.isContentEditable) ? idOf(focused) : null;
+}
+
+/** Tells the page of a value that was set. @param {Element} field */
+export function announceValue(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/**
+ * Sets a date, a colour or a range. Frameworks wrap the setter only in the page's own world, so they see this as a person's doing.
+ * @param {{ id: number, value: string }} options
+ */
+export function pick({ id, value }) {
+  const field = elementOf(id);
+  if (!(field instanceof HTMLInputElement)) return;
+  const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+  trial.value = value.trim();
+  // A value that the field cannot hold would wipe the one that it has.
+  if (value.trim() && (!trial.value || (field.type === "color" && trial.value !== value.trim().toLowerCase()))) return;
+  field.focus();
+  field.value = trial.value;
+  announceValue(field);
+}

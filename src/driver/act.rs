@@ -1,0 +1,233 @@
+//! Runs a program of steps in the session's tab, and stops where the page diverges.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::Instant;
+use url::Url;
+
+use super::Driver;
+use super::page::Page;
+use super::sessions::Turn;
+use crate::browser::act::step::Goto;
+use crate::browser::act::{Actor, Params, Record, Remark, Rules, Step, StepStatus, in_step};
+use crate::browser::view::Looking;
+use crate::config::SubmitGuard;
+use crate::error::{Error, ErrorCode, Result};
+
+/// A program: steps to run on the open page, as the manual's page on actions lists them.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Act {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) on_failure: OnFailure,
+    /// With `None`, `{{name}}` is plain text.
+    pub(crate) params: Option<Params>,
+    pub(crate) allow_submit: bool,
+    pub(crate) snapshot: Showing,
+    /// For the whole program.
+    pub(crate) timeout_ms: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum OnFailure {
+    #[default]
+    Stop,
+    Continue,
+}
+
+/// What the reply shows of the page.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Showing {
+    #[default]
+    Diff,
+    Full,
+    None,
+}
+
+impl Act {
+    /// Reads and checks a JSON list of steps, such as `[{"do": "click", "target": "Save"}]`.
+    pub fn from_json(steps: &str) -> Result<Self> {
+        let steps: Value =
+            serde_json::from_str(steps).map_err(|cause| Error::invalid(format!("the steps are not JSON: {cause}")))?;
+        Step::read_all(steps).map(Self::of)
+    }
+
+    pub(crate) fn of(steps: Vec<Step>) -> Self {
+        Self { steps, ..Self::default() }
+    }
+
+    /// Gives `{{name}}` in the steps a value, which stays text wherever it goes.
+    #[must_use]
+    pub fn param(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.params.get_or_insert_default().insert(name.into(), value.into());
+        self
+    }
+
+    /// Lets a final submit through the submit guard.
+    #[must_use]
+    pub fn allow_submit(self) -> Self {
+        Self { allow_submit: true, ..self }
+    }
+
+    /// The steps with their parameters filled in, or the first that cannot be.
+    fn filled(&self) -> Result<Vec<Step>> {
+        let Some(params) = &self.params else { return Ok(self.steps.clone()) };
+        let fill = |(index, step): (usize, &Step)| step.filled(params).map_err(|error| in_step(index, &error));
+        self.steps.iter().enumerate().map(fill).collect()
+    }
+}
+
+/// One step of a program, and what became of it.
+#[derive(Clone)]
+pub(crate) struct Ran {
+    /// As it was given, with its `{{parameters}}`.
+    pub step: Step,
+    pub status: StepStatus,
+    pub error: Option<Error>,
+    /// Where the tab was when it began.
+    pub url: String,
+    pub record: Record,
+}
+
+/// What became of a program. It prints as the text that a model reads.
+#[derive(Clone)]
+pub struct Acted {
+    pub(crate) steps: Vec<Ran>,
+    pub(crate) page: Page,
+    /// How many bytes each `read` and `eval` may take in the reply.
+    pub(crate) room_for_each: usize,
+}
+
+impl Acted {
+    /// How each step ended, in order.
+    pub fn statuses(&self) -> Vec<StepStatus> {
+        self.steps.iter().map(|ran| ran.status).collect()
+    }
+
+    /// Why the first step that failed, or that may or may not have been applied, did so.
+    pub fn failure(&self) -> Option<&Error> {
+        self.steps.iter().find_map(|ran| ran.error.as_ref())
+    }
+
+    /// The page after the last step that ran.
+    pub fn page(&self) -> &Page {
+        &self.page
+    }
+}
+
+impl std::fmt::Debug for Acted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Acted").field("statuses", &self.statuses()).field("url", &self.page.url).finish()
+    }
+}
+
+impl Driver {
+    /// Runs a program. It is an error only if no step could be tried: see [`Acted::failure`] for the rest.
+    pub async fn act(&self, request: Act) -> Result<Acted> {
+        let opens = matches!(request.steps.first(), Some(Step::Goto(_)));
+        let mut turn = if opens { self.turn(false).await? } else { self.turn_on_page().await? };
+        let steps = self.run_steps(&mut turn, &request).await?;
+        Ok(self.acted(&turn, steps, request.snapshot).await)
+    }
+
+    /// Checks a program and runs it in a tab that is already held. The page is not looked at.
+    pub(crate) async fn run_steps(&self, turn: &mut Turn, request: &Act) -> Result<Vec<Ran>> {
+        let filled = request.filled()?;
+        let submit_guard = if request.allow_submit { SubmitGuard::Off } else { self.config().submit_guard };
+        let rules = Rules { guards: &self.context.guards, params: request.params.as_ref(), submit_guard };
+        let limit = request.timeout_ms.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms.min(u32::MAX.into())));
+        let end = limit.map_or(self.call.deadline(), |limit| self.call.deadline().min(Instant::now() + limit));
+        let (mut steps, mut stopped) = (Vec::new(), false);
+        for (index, (given, step)) in request.steps.iter().zip(&filled).enumerate() {
+            let (step_given, url) = (given.clone(), turn.url());
+            let mut ran =
+                Ran { step: step_given, status: StepStatus::Skipped, error: None, url, record: Record::default() };
+            if !stopped {
+                self.call.progress(index, Some(filled.len()), step.verb());
+                // A caller who gives the whole call more time means it for its slow step.
+                let deadline = if limit.is_some() { end } else { end.min(Instant::now() + self.time_for(step)) };
+                let mut actor = Actor::new(turn, rules, deadline, index + 1 == filled.len());
+                ran.error = self.run_step(&mut actor, turn, step, end).await.err();
+                ran.record = actor.finish();
+                ran.status = ran.record.status(ran.error.as_ref());
+                self.after_step(turn, &mut ran).await;
+                let is_over = self.call.cancellation().is_cancelled() || Instant::now() >= end;
+                stopped = ran.error.is_some() && (request.on_failure == OnFailure::Stop || is_over);
+            }
+            steps.push(ran);
+        }
+        Ok(steps)
+    }
+
+    /// What follows each step that was tried, however it ended.
+    async fn after_step(&self, turn: &mut Turn, ran: &mut Ran) {
+        match turn.follow(self.step_deadline()).await {
+            Ok(Some(settled)) => ran.record.settled = Some(settled),
+            Ok(None) => {}
+            Err(error) => self.call.note(format!("! the tab that the step led to does not answer: {error}")),
+        }
+    }
+
+    fn time_for(&self, step: &Step) -> Duration {
+        let own = match step {
+            Step::WaitFor(wanted) | Step::Assert(wanted) | Step::Settle(wanted) => {
+                wanted.ms.unwrap_or(0).min(u32::MAX.into())
+            }
+            _ => 0,
+        };
+        self.config().timeout + Duration::from_millis(own)
+    }
+
+    async fn run_step(&self, actor: &mut Actor<'_>, turn: &Turn, step: &Step, end: Instant) -> Result<()> {
+        /// For a step to notice by itself that its time is up, and to say what it was waiting for.
+        const LAST_WORD: Duration = Duration::from_millis(1200);
+        let out_of_time = || {
+            Error::new(ErrorCode::Timeout, "the call's time ran out")
+                .with_hint("raise `timeoutMs`, or split the program")
+        };
+        if Instant::now() >= end {
+            return Err(out_of_time());
+        }
+        let run = async {
+            let Step::Goto(to) = step else { return actor.perform(step).await };
+            let url = match (&to.route, &to.url) {
+                (Some(route), _) => self.resolve_route(route, &to.params).await?.url,
+                (None, url) => {
+                    self.resolve_url(url.as_deref().unwrap_or_default(), Url::parse(&turn.url()).ok().as_ref()).await?
+                }
+            };
+            actor.perform(&Step::Goto(Goto { url: Some(url.into()), ..to.clone() })).await
+        };
+        tokio::select! {
+            biased;
+            () = self.call.cancellation().cancelled() => Err(Error::new(ErrorCode::Cancelled, "cancelled")),
+            result = run => result,
+            () = tokio::time::sleep_until(end + LAST_WORD) => Err(out_of_time()),
+        }
+    }
+
+    /// Looks at the page after `steps`. What they did is reported even if the page can no longer be seen.
+    pub(crate) async fn acted(&self, turn: &Turn, steps: Vec<Ran>, showing: Showing) -> Acted {
+        let is_wanted = showing != Showing::None && !self.call.cancellation().is_cancelled();
+        let view = if is_wanted { self.view_unless_held(turn).await } else { Ok(None) };
+        let view =
+            view.inspect_err(|error| self.call.note(format!("! the page cannot be shown: {error}"))).ok().flatten();
+        let sizes = steps.iter().flat_map(|ran| &ran.record.remarks).filter_map(|remark| match remark {
+            Remark::Read(text) => Some(text.len()),
+            Remark::Returned(value) => Some(value.to_string().len()),
+            _ => None,
+        });
+        let sizes: Vec<_> = sizes.collect();
+        let room_for_each = self.config().max_reply_bytes / 2 / sizes.len().max(1);
+        let errors = steps.iter().filter_map(|ran| ran.error.as_ref());
+        let reserved =
+            sizes.iter().map(|size| room_for_each.min(*size)).chain(errors.map(|error| error.message().len() + 200));
+        let looking = Looking { full: showing == Showing::Full, selection: self.selection(reserved.sum()) };
+        let settled = steps.iter().rev().find_map(|ran| ran.record.settled.clone()).unwrap_or_default();
+        Acted { page: self.report_on(turn, view, looking, settled), steps, room_for_each }
+    }
+}

@@ -1,0 +1,113 @@
+//! A program's outcome. A step that simply worked needs no words: the diff speaks for it.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::page;
+use crate::browser::act::{Remark, StepStatus};
+use crate::driver::{Acted, Ran};
+use crate::text::{clip, count, quote};
+
+impl fmt::Display for Acted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&crate::guard::masker().mask(&acted(self)))
+    }
+}
+
+pub(crate) fn acted(acted: &Acted) -> String {
+    let total = acted.steps.len();
+    let mut lines = Vec::new();
+    for (index, ran) in acted.steps.iter().enumerate() {
+        let verb = ran.step.verb();
+        let name = if total == 1 { verb } else { format!("step {} {verb}", index + 1) };
+        lines.extend(ran.record.remarks.iter().map(|said| format!("{name}: {}", remark(said, acted.room_for_each))));
+        lines.extend(ending(ran, &name));
+    }
+    lines.extend(tally(&acted.steps));
+    let mut shown = page::page(&acted.page);
+    if acted.page.look.is_none() && acted.steps.iter().all(|ran| ran.url == acted.page.url) {
+        // Without a view there is no diff to say that the address is still the same.
+        shown = shown.split_once('\n').map_or("", |(_, rest)| rest).to_owned();
+    }
+    if matches!(shown.as_str(), "" | "no change") {
+        shown = if lines.is_empty() { "done".into() } else { String::new() };
+    }
+    lines.push(shown);
+    lines.join("\n").trim_end().to_owned()
+}
+
+fn ending(ran: &Ran, name: &str) -> Option<String> {
+    let Some(error) = &ran.error else {
+        return (ran.status == StepStatus::NoChange).then(|| format!("{name}: no change seen"));
+    };
+    let hint = error.hint().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
+    Some(match ran.status {
+        StepStatus::MaybeApplied => format!("error: {name} maybe applied, so look before repeating it: {error}{hint}"),
+        _ => format!("error: {name} failed: {error}{hint}"),
+    })
+}
+
+/// Which steps ran.
+fn tally(steps: &[Ran]) -> Option<String> {
+    let total = steps.len();
+    let ran = steps.iter().filter(|ran| ran.error.is_none() && ran.status != StepStatus::Skipped).count();
+    let rest = match steps.iter().position(|ran| ran.status == StepStatus::Skipped) {
+        Some(first) if first + 1 == total => format!("; step {total} did not"),
+        Some(first) => format!("; steps {}-{total} did not", first + 1),
+        None => String::new(),
+    };
+    (total > 1)
+        .then(|| if ran == total { format!("{total} steps ran") } else { format!("{ran} of {total} steps ran{rest}") })
+}
+
+fn remark(remark: &Remark, room: usize) -> String {
+    match remark {
+        Remark::Healed { reference, element } => format!("{reference} was stale, and healed to {element}"),
+        Remark::Holds { field, value } => format!("{field} holds {}", quote(&clip(value, 200))),
+        Remark::Read(text) => capped(quote(text), room, "browser_extract reads all"),
+        Remark::Returned(value) => capped(json(value), room, "return less"),
+        Remark::Answered { kind, message, accept } => {
+            format!(
+                "{} the {kind} dialog {}",
+                if *accept { "accepted" } else { "dismissed" },
+                quote(&clip(message, 200))
+            )
+        }
+        Remark::AnswerKept => "none is open; the next will be answered so".into(),
+        Remark::ChooserOpen => r#"a file chooser is open: answer with {"do":"upload","files":[…]}"#.into(),
+        Remark::Downloaded { path, bytes } => {
+            format!("saved {} ({})", quote(&path.to_string_lossy()), count(*bytes as usize, "byte"))
+        }
+        Remark::Downloading(name) => {
+            format!(r#"still downloading {}: wait with {{"do":"download"}}"#, quote(&clip(name, 100)))
+        }
+        Remark::NotFilled(error) => {
+            format!("NOT FILLED: {error}{}", error.hint().map(|hint| format!("; {hint}")).unwrap_or_default())
+        }
+        Remark::Submitted => "submitted".into(),
+    }
+}
+
+/// Masked first, since a secret that is cut in two might no longer be known.
+fn capped(text: String, room: usize, advice: &str) -> String {
+    let text = crate::guard::masker().mask(&text);
+    let end = text.floor_char_boundary(room);
+    if end == text.len() {
+        return text.into_owned();
+    }
+    format!("{}… {} left out; {advice}", &text[..end], count(text.len() - end, "byte"))
+}
+
+/// JSON on one line, with strings quoted like all other text of a page.
+fn json(value: &Value) -> String {
+    match value {
+        Value::String(text) => quote(text),
+        Value::Array(items) => format!("[{}]", items.iter().map(json).collect::<Vec<_>>().join(",")),
+        Value::Object(fields) => {
+            let fields: Vec<_> = fields.iter().map(|(key, value)| format!("{}:{}", quote(key), json(value))).collect();
+            format!("{{{}}}", fields.join(","))
+        }
+        plain => plain.to_string(),
+    }
+}
