@@ -21,7 +21,6 @@ pub(crate) struct Origin {
     /// Innermost first. Empty in a production build.
     pub spots: Vec<Spot>,
     pub id: String,
-    pub classes: String,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -33,6 +32,10 @@ pub(crate) struct Spot {
     /// Whether the line is one of the served script, and not of its source.
     #[serde(default)]
     pub compiled: bool,
+    /// In place of a line: the tag that stands there, and the texts that it was given.
+    pub tag: Option<String>,
+    #[serde(default)]
+    pub values: Vec<String>,
 }
 
 /// A function of `origin.js`, sent along with the call.
@@ -81,7 +84,7 @@ impl Frame {
             )?;
             let file = Url::parse(&spot.file).ok()?.join(map.get_source(token.get_source_id()?)?).ok()?;
             let file = percent_decode_str(file.path()).decode_utf8_lossy().into_owned();
-            Some(Spot { file, line: Some(token.get_src_line() + 1), column: None, compiled: false })
+            Some(Spot { file, line: Some(token.get_src_line() + 1), compiled: false, ..spot.clone() })
         };
         spots.iter().filter_map(|spot| if spot.compiled { original(spot) } else { Some(spot.clone()) }).collect()
     }

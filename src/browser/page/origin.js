@@ -2,10 +2,12 @@
 // It is sent only when it is asked for, and changes nothing.
 
 /**
- * @typedef {{ file: string, line?: number, column?: number, compiled?: boolean }} Spot
+ * @typedef {{ file: string, line?: number, column?: number, compiled?: boolean, tag?: string, values?: string[] }} Spot
  * @typedef {{ _debugSource?: { fileName: string, lineNumber: number }, _debugStack?: Error, debugStack?: Error,
  *   _debugOwner?: Fiber, owner?: Fiber }} Fiber
- * @typedef {{ type?: { __file?: string }, $options?: { __file?: string }, parent?: Instance, $parent?: Instance }} Instance
+ * @typedef {{ type?: { __file?: string, name?: string, __name?: string }, vnode?: { ctx?: Instance, props?: object },
+ *   parent?: Instance, $parent?: Instance, $options?: { __file?: string },
+ *   $vnode?: { context?: Instance, componentOptions?: { tag?: string, propsData?: object } } }} Instance
  * @typedef {{ file: string, line: number, char?: number, parent?: SvelteSpot }} SvelteSpot
  * @typedef {Element & { __vnode?: { ctx?: Instance }, __vueParentComponent?: Instance, __vue__?: Instance,
  *   __svelte_meta?: { loc: SvelteSpot, parent?: SvelteSpot } }} Marked
@@ -14,7 +16,7 @@
 /**
  * The places in the code that made `element`, innermost first.
  * @param {Marked} element
- * @returns {{ spots: Spot[], id: string, classes: string }}
+ * @returns {{ spots: Spot[], id: string }}
  */
 export function origin(element) {
   const most = 24;
@@ -32,13 +34,23 @@ export function origin(element) {
     else if (file) spots.push({ file, line: Number(line), column: Number(column), compiled: true });
   }
 
+  // Vue keeps no line, but it knows in which file's template each tag stands, and what it was given there.
+  /** @type {(owner: Instance | undefined, tag: string | undefined, given: object | undefined) => void} */
+  const written = (owner, tag, given) => {
+    const file = owner?.type?.__file ?? owner?.$options?.__file;
+    const values = Object.values(given ?? {}).filter((value) => typeof value === "string" && value.length < 200);
+    if (file) spots.push({ file, tag, values });
+  };
   /** @type {Marked | null} */
   let holder = element;
   while (holder && !holder.__vueParentComponent && !holder.__vue__) holder = holder.parentElement;
-  let instance = element.__vnode?.ctx ?? holder?.__vueParentComponent ?? holder?.__vue__;
+  let instance = holder?.__vueParentComponent ?? holder?.__vue__;
+  const attributes = Object.fromEntries([...element.attributes].map(({ name, value }) => [name, value]));
+  written(element.__vnode?.ctx ?? instance, element.localName, attributes);
   for (let step = 0; instance && step < most; step++, instance = instance.parent ?? instance.$parent) {
-    const file = instance.type?.__file ?? instance.$options?.__file;
-    if (file) spots.push({ file });
+    const { vnode, $vnode, type } = instance;
+    const tag = type?.name ?? type?.__name ?? $vnode?.componentOptions?.tag;
+    written(vnode?.ctx ?? $vnode?.context ?? instance.parent, tag, vnode?.props ?? $vnode?.componentOptions?.propsData);
   }
 
   const svelte = element.__svelte_meta;
@@ -51,7 +63,7 @@ export function origin(element) {
   const astro = element.getAttribute("data-astro-source-file");
   if (astro) spots.push({ file: astro, line: parseInt(element.getAttribute("data-astro-source-loc") ?? "1") });
 
-  return { spots, id: element.getAttribute("id") ?? "", classes: element.getAttribute("class") ?? "" };
+  return { spots, id: element.getAttribute("id") ?? "" };
 }
 
 /**

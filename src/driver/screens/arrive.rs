@@ -120,9 +120,15 @@ impl Driver {
         let Some(view) = self.view_unless_held(turn).await? else { return Ok(Outcome::Page) };
         let nodes = nodes_of(&hit, &view);
         let by_words = nodes.first().filter(|first| hit.kind != Kind::Field || view.nodes[**first].is_control());
+        // A label that is tied to nothing stands just before its control.
+        let is_next = |next: &usize| {
+            hit.kind == Kind::Field
+                && view.nodes.get(*next).is_some_and(|node| node.is_control() && node.role != "link")
+        };
+        let by_label = nodes.iter().map(|label| label + 1).find(is_next).or(nodes.first().copied());
         let mut element = None;
         let references = |index: Option<&usize>| index.map(|index| reference(turn, &view, *index));
-        for target in references(by_words).into_iter().chain(selector(&hit)).chain(references(nodes.first())) {
+        for target in references(by_words).into_iter().chain(selector(&hit)).chain(references(by_label.as_ref())) {
             element = turn.locate(&view, &target, Locating::Any, self.step_deadline()).await.ok();
             if element.as_ref().is_some_and(|element| element.index.is_some()) {
                 break;
@@ -133,7 +139,10 @@ impl Driver {
         let aimed =
             turn.aim(&element, Aiming { enabled: false, press: false, starts: false }, self.step_deadline()).await;
         Ok(match element.index {
-            Some(index) => Outcome::Reached(Box::new(turn.line_of(&view, index)), nodes.len().saturating_sub(1)),
+            Some(index) => {
+                let others = if nodes.contains(&index) { nodes.len() - 1 } else { 0 };
+                Outcome::Reached(Box::new(turn.line_of(&view, index)), others)
+            }
             None if aimed.is_ok() => Outcome::ScrolledTo,
             None => absent,
         })

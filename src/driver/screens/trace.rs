@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::Located;
 use super::matching::sameness;
 use crate::browser::act::{Element, Locating, Target};
-use crate::browser::origin::Origin;
+use crate::browser::origin::{Origin, Spot};
 use crate::browser::view::{Line, Node, View};
 use crate::driver::sessions::Turn;
 use crate::driver::{Driver, blocking};
@@ -72,15 +72,13 @@ impl Driver {
         let origin = self.origin_in_source(&turn, &element).await?;
         let node = view.nodes[at].clone();
         blocking(move || {
-            let clue = |spot: &crate::browser::origin::Spot| {
-                Ok(index.file_ending(&spot.file, &here.route.app)?.map(|file| Clue { file, line: spot.line }))
-            };
+            let clue = |spot| clue(&index, spot, &here.route.app, &node.name);
             let mut clues =
                 origin.spots.iter().filter_map(|spot| clue(spot).transpose()).collect::<Result<Vec<_>>>()?;
             clues.dedup();
             let (source, rivals) = match by_words(&index, &node, &origin, &here, &clues)? {
                 Some(found) => found,
-                None => (by_clues(&index, &origin, &clues)?, Vec::new()),
+                None => (by_clues(&clues), Vec::new()),
             };
             let others =
                 clues.iter().filter(|clue| !source.as_ref().is_some_and(|source| source.starts_with(&clue.spelled())));
@@ -193,22 +191,47 @@ fn place(hit: &Hit) -> (&str, u32) {
 }
 
 /// For an element whose words are data: the innermost place that is not a kit's building block.
-fn by_clues(index: &Index, origin: &Origin, clues: &[Clue]) -> Result<Option<String>> {
-    let Some(clue) =
-        clues.iter().find(|clue| !clue.file.contains("/ui/") || clue.file.starts_with("ui/")).or(clues.first())
-    else {
-        return Ok(None);
+fn by_clues(clues: &[Clue]) -> Option<String> {
+    let is_kit = |clue: &&Clue| clue.file.contains("components/ui/");
+    clues.iter().find(|clue| !is_kit(clue)).or(clues.first()).map(Clue::spelled)
+}
+
+fn clue(index: &Index, spot: &Spot, app: &str, name: &str) -> Result<Option<Clue>> {
+    let Some(file) = index.file_ending(&spot.file, app)? else { return Ok(None) };
+    let line = match &spot.tag {
+        Some(tag) => index.text_of(&file)?.and_then(|text| line_of_tag(&text, tag, &spot.values, name)),
+        None => spot.line,
     };
-    if clue.line.is_some() {
-        return Ok(Some(clue.spelled()));
+    Ok(Some(Clue { file, line }))
+}
+
+/// The line of the one `tag` in `template` that has most of `values` as attributes and of `name` as its text.
+fn line_of_tag(template: &str, tag: &str, values: &[String], name: &str) -> Option<u32> {
+    let spelling = |tag: &str| tag.replace('-', "").to_lowercase();
+    let (mut line, mut fitting) = (1, Vec::new());
+    for (piece, is_tag) in template.split('<').zip(std::iter::once(false).chain(std::iter::repeat(true))) {
+        let written = piece.split(|c: char| c.is_whitespace() || matches!(c, '>' | '/')).next().unwrap_or_default();
+        if is_tag && spelling(written) == spelling(tag) {
+            let given = values.iter().filter(|value| !value.is_empty() && piece.contains(&format!("\"{value}\"")));
+            fitting.push((given.count() + usize::from(!name.is_empty() && piece.contains(name)), line));
+        }
+        line += piece.matches('\n').count() as u32;
     }
-    // Vue names only the file. An `id` or a list of classes that stands in it once tells the line.
-    let text = index.text_of(&clue.file)?.unwrap_or_default();
-    let classes: Vec<_> = origin.classes.split_whitespace().collect();
-    let by_classes = (1..=classes.len()).rev().map(|count| format!("class=\"{}\"", classes[..count].join(" ")));
-    let line = [format!(" id=\"{}\"", origin.id)].into_iter().chain(by_classes).find_map(|written| {
-        let at = text.find(&written).filter(|at| text.rfind(&written) == Some(*at))?;
-        Some(text[..text[..at].rfind('<')?].matches('\n').count() as u32 + 1)
-    });
-    Ok(Some(Clue { line, ..clue.clone() }.spelled()))
+    fitting.sort_unstable();
+    let (most, line) = fitting.pop()?;
+    fitting.last().is_none_or(|(next, _)| *next < most).then_some(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_is_told_from_its_like_by_what_it_was_given() {
+        let template =
+            "<template>\n<va-input label=\"Email\" />\n<VaInput\n  label=\"Password\" />\n<b>Go</b>\n</template>";
+        assert_eq!(line_of_tag(template, "VaInput", &["Password".into()], ""), Some(3));
+        assert_eq!(line_of_tag(template, "VaInput", &[], ""), None);
+        assert_eq!(line_of_tag(template, "b", &[], "data"), Some(5));
+    }
 }

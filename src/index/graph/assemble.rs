@@ -234,6 +234,7 @@ impl<'a> Builder<'a, '_> {
                 ControlKind::Heading | ControlKind::Text => Kind::Text,
             },
             heading: control.kind == ControlKind::Heading,
+            in_dialog: control.in_dialog,
             echo: false,
             app,
             label: self.phrase(&control.label),

@@ -33,6 +33,7 @@ pub(super) struct ShownControl {
     pub input: Option<String>,
     pub options: Vec<String>,
     pub line: u32,
+    pub in_dialog: bool,
     /// The tabs around it in its own unit. A tab is the last of its own.
     pub tabs: Vec<Tab>,
 }
@@ -100,10 +101,9 @@ impl Reader<'_, '_> {
             panels.push(tabs);
         }
         let mut seen = HashSet::new();
-        let distinct = unit
-            .controls
-            .iter()
-            .filter(|control| seen.insert((control.kind, &control.name, &control.label, control.panel)));
+        let distinct = unit.controls.iter().filter(|control| {
+            seen.insert((control.kind, &control.name, &control.label, control.panel, control.in_dialog))
+        });
         let controls = distinct.filter_map(|control| self.control(control, &panels)).collect();
         let link = |link: &ui::Link| {
             Some(ShownLink { to: self.code(&link.to)?, label: self.text(&link.label)?.0, in_menu: link.in_menu })
@@ -159,6 +159,7 @@ impl Reader<'_, '_> {
             input: control.input.clone(),
             options: control.options.iter().filter_map(|option| Some(self.text(option)?.0)).collect(),
             line: control.line,
+            in_dialog: control.in_dialog,
             tabs,
         })
     }

@@ -260,6 +260,12 @@ fn a_conventional_name_tells_what_a_page_is_for() {
 }
 
 #[test]
+fn the_button_comes_before_the_dialog_that_it_opens() {
+    let page = "export default () => <Dialog>\n<DialogContent><h2>Add user</h2></DialogContent>\n<DialogTrigger>Add user</DialogTrigger></Dialog>";
+    assert_eq!(first(&store_of(&[("pages/a.tsx", page)]), "add user").source, "pages/a.tsx:3");
+}
+
+#[test]
 fn a_menu_names_its_pages_and_does_not_outrank_them() {
     let store = store_of(&[
         ("layout.tsx", "export default () => <nav><a href='/b'>Invoices</a><p>Danger zone</p></nav>"),

@@ -51,6 +51,7 @@ pub(crate) struct Screen {
 pub(crate) struct Entry {
     pub kind: Kind,
     pub heading: bool,
+    pub in_dialog: bool,
     pub app: u32,
     pub label: PhraseId,
     pub name: Option<PhraseId>,

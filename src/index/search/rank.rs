@@ -196,12 +196,14 @@ pub(super) fn standing(place: Option<Place>) -> f32 {
     place.map_or(0.55, |place| 0.62 + 0.38 * place.weight())
 }
 
-/// All else being equal, a page comes before a control, and a control before mere text.
-pub(super) fn prior(entry: &Entry) -> f32 {
-    match entry.kind {
+/// All else being equal, a page comes before a control, a control before mere text, and the button that opens a
+/// dialog before that dialog's title.
+fn prior(entry: &Entry) -> f32 {
+    let by_kind = match entry.kind {
         Kind::Tab | Kind::Field => 0.92,
         Kind::Text if entry.heading => 0.91,
         Kind::TestId => 0.86,
         _ => 0.88,
-    }
+    };
+    if entry.in_dialog { 0.93 * by_kind } else { by_kind }
 }

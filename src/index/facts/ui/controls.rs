@@ -37,6 +37,7 @@ pub(super) struct Around {
     pub in_tab_bar: bool,
     pub in_tab: bool,
     pub in_menu: bool,
+    pub in_dialog: bool,
     pub routed: bool,
     pub heading: bool,
 }
@@ -60,7 +61,7 @@ pub(super) fn unit(name: String, line: u32, nodes: &[Node], context: &Context<'_
 
 impl Collector<'_> {
     pub fn add(&mut self, control: Control, around: Around) -> usize {
-        self.unit.controls.push(Control { panel: around.panel, ..control });
+        self.unit.controls.push(Control { panel: around.panel, in_dialog: around.in_dialog, ..control });
         self.unit.controls.len() - 1
     }
 
@@ -132,6 +133,8 @@ impl Collector<'_> {
         if element.is_component() {
             self.uses(Target::Tag(element.tag.clone()), around);
         }
+        around.in_dialog = !ends_in(&element.tag, "trigger")
+            && (around.in_dialog || names::is_dialog(&element.tag) || element.classes().any(|class| class == "modal"));
         self.test_id(element, around);
         around.in_menu |= names::has_word(&element.tag, "nav menu sidebar navigation navbar");
         self.link(element, around.in_menu, || names::content(element).or_else(|| names::labelled(element, LABELS)));

@@ -110,6 +110,8 @@ pub(crate) struct Control {
     /// Where a tab leads, if it is selected through the URL.
     pub href: Option<Text>,
     pub line: u32,
+    /// Whether it shows only once a dialog is open.
+    pub in_dialog: bool,
     /// The innermost of the unit's panels that holds it.
     pub panel: Option<usize>,
 }
@@ -125,6 +127,7 @@ impl Control {
             options: Vec::new(),
             href: None,
             line,
+            in_dialog: false,
             panel: None,
         }
     }

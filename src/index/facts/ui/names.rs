@@ -29,6 +29,12 @@ pub(super) fn has_word(name: &str, words: &str) -> bool {
     !last.is_empty() && (is_one_of(last, words) || has_word(rest, words))
 }
 
+/// Whether a component of this name is a dialog, or the content of one.
+pub(super) fn is_dialog(name: &str) -> bool {
+    let (rest, last) = split_last(name);
+    ends_in(if is_one_of(last, "content body") { rest } else { name }, "dialog modal sheet")
+}
+
 /// Whether an attribute or key of this name holds text for people.
 pub(super) fn holds_text(name: &str) -> bool {
     const WORDS: &str = "label title text description placeholder heading header caption tooltip subtitle message \

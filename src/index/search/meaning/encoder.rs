@@ -120,11 +120,14 @@ impl Encoder {
 
     /// Whether the model knows `word`, whole or in a few long pieces. It gives nonsense a vector too.
     pub fn knows(&self, word: &str) -> bool {
-        self.tokenizer.encode(word, false).is_ok_and(|pieces| {
-            let count = pieces.len();
-            !pieces.get_tokens().iter().any(|piece| piece == "[UNK]")
-                && (count == 1 || word.chars().count() * 2 >= count * 7)
-        })
+        let Ok(encoded) = self.tokenizer.encode(word, false) else { return false };
+        let letters = word.chars().count();
+        match encoded.get_tokens() {
+            pieces if pieces.iter().any(|piece| piece == "[UNK]") => false,
+            [_] => true,
+            [head, tail] if letters >= 5 && head.len() >= 2 && tail.trim_start_matches('#').len() >= 3 => true,
+            pieces => 2 * letters >= 7 * pieces.len(),
+        }
     }
 
     /// One unit vector for each of `texts`.
