@@ -2,30 +2,17 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
-
 /// `bytes` as text with `\n` line ends and no byte order mark. None for a binary file.
 pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let text = match Encoding::for_bom(bytes).or_else(|| Some((unmarked_utf16(bytes)?, 0))) {
-        Some((encoding, mark)) => encoding.decode_without_bom_handling(&bytes[mark..]).0,
-        None => match std::str::from_utf8(bytes) {
-            Ok(text) => Cow::Borrowed(text),
-            Err(_) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
-        },
-    };
-    // One NUL may be a separator in a string literal; binary formats have many.
-    if text.bytes().take(4096).filter(|byte| *byte == 0).count() > 4 {
-        return None;
+    let utf8 = std::str::from_utf8(bytes).ok();
+    if let Some(text) =
+        utf8.filter(|text| !text.starts_with('\u{feff}') && !text.contains('\r') && !text.contains('\0'))
+    {
+        return Some(Cow::Borrowed(text));
     }
-    Some(if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")) } else { text })
-}
-
-/// Source code is mostly ASCII, so in UTF-16 nearly every other byte is zero.
-fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    let pairs = || bytes.chunks_exact(2).take(64);
-    let mostly_zero =
-        |side: usize| pairs().filter(|pair| pair[side] == 0 && pair[1 - side] != 0).count() * 4 > pairs().count() * 3;
-    [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|(side, _)| mostly_zero(*side)).map(|(_, encoding)| encoding)
+    // Source may hold a NUL as a separator in a string; binary formats have many, among bytes that are no UTF-8.
+    let text = crate::store::decode(bytes);
+    (text.matches('\0').count() <= if utf8.is_some() { 4 } else { 0 }).then_some(Cow::Owned(text))
 }
 
 #[cfg(test)]

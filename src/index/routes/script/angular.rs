@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::shared::table::{Dialect, Tables};
 use super::shared::tree::Node;
 use super::shared::{Reader, dev};
-use crate::index::code::{DEFAULT, Imported};
+use crate::index::code::{Class, DEFAULT, Imported};
 use crate::index::eval::{Called, Value};
 use crate::index::model::{App, Route};
 use crate::index::pattern;
@@ -89,11 +89,7 @@ fn more<'p>(tables: &Tables<'_, 'p>, entry: &Value<'p>, node: &mut Node) {
 }
 
 /// The routes that an `NgModule` and the modules that it imports give to `RouterModule.forChild`.
-fn module_routes<'p>(
-    tables: &Tables<'_, 'p>,
-    module: &Value<'p>,
-    seen: &mut HashSet<*const crate::index::code::Class>,
-) -> Vec<Node> {
+fn module_routes<'p>(tables: &Tables<'_, 'p>, module: &Value<'p>, seen: &mut HashSet<*const Class>) -> Vec<Node> {
     let eval = &tables.reader.eval;
     let (class, scope) = match eval.force(module) {
         Value::Call(call) if is_router_module(&call, "forChild") => return tables.nodes(&call.arg(0)),

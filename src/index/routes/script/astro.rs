@@ -3,6 +3,8 @@
 use super::shared::component::View;
 use super::shared::tree::Node;
 use super::shared::{METHODS, Reader, SCRIPTS, dev, spelling};
+use crate::index::code::DEFAULT;
+use crate::index::eval::Value;
 use crate::index::model::{App, Route};
 use crate::index::{paths, pattern};
 
@@ -20,9 +22,7 @@ pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
             continue;
         }
         let pattern = spelling::from_file(stem);
-        if matches!(extension, "astro" | "md" | "mdx" | "html")
-            && !reader.is_true(&crate::index::eval::Value::File(file), "partial")
-        {
+        if matches!(extension, "astro" | "md" | "mdx" | "html") && !reader.is_true(&Value::File(file), "partial") {
             nodes.push(Node::of_file(pattern, file));
         } else if SCRIPTS.contains(&extension) {
             // Before version 3 the exports were in lower case.
@@ -51,7 +51,7 @@ pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
             redirect: Some(to.filter(|to| to.starts_with('/')).map(|to| spelling::from_file(&to))),
             ..View::default()
         };
-        let source = config.map(|file| reader.export_source(file, crate::index::code::DEFAULT));
+        let source = config.map(|file| reader.export_source(file, DEFAULT));
         nodes.push(Node { paths: vec![spelling::from_file(&from)], view, source, ..Node::default() });
     }
     app.base_path = eval.text_at(&settings, "base").and_then(|base| pattern::base_path(&base));

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::shared::page::visit_function;
 use super::shared::{Reader, dev, spelling};
-use crate::index::code::Expr;
-use crate::index::eval::{Called, Closure, HOLE, Place, Scope, Value};
+use crate::index::code::{DEFAULT, Expr};
+use crate::index::eval::{Called, Closure, HOLE, Place, Scope, Value, workspace_path};
 use crate::index::model::{App, Part, Route, RouteKind};
 use crate::index::project::FileId;
 use crate::index::{paths, pattern};
@@ -83,7 +83,7 @@ fn router_of<'p>(reader: &Reader<'p>, value: &Value<'p>) -> Option<(Router, Opti
     let (mut value, mut path) = (reader.eval.force(value), None);
     for _ in 0..64 {
         value = match &value {
-            Value::File(file) => reader.eval.force(&reader.eval.export(*file, crate::index::code::DEFAULT)),
+            Value::File(file) => reader.eval.force(&reader.eval.export(*file, DEFAULT)),
             Value::Call(call) => match reader.eval.force(&call.callee) {
                 Value::External("express", name) if name.is_empty() => return Some((Router::App, path)),
                 Value::External("express", name) if &*name != "Router" => return None,
@@ -167,16 +167,14 @@ fn handler<'p>(reader: &Reader<'p>, value: &Value<'p>, depth: usize) -> Option<R
     match value {
         Value::Function(closure) => Some(Rc::clone(closure)),
         Value::Symbol(symbol) => inner(&reader.eval.symbol(*symbol)),
-        Value::File(file) => inner(&reader.eval.export(*file, crate::index::code::DEFAULT)),
+        Value::File(file) => inner(&reader.eval.export(*file, DEFAULT)),
         Value::Call(call) => call.args.first().and_then(inner).or_else(|| call.result.as_ref().and_then(inner)),
         _ => None,
     }
 }
 
 fn view(reader: &Reader<'_>, name: &str) -> Option<FileId> {
-    if let Some(file) =
-        crate::index::eval::workspace_path(reader.folder(), name).and_then(|path| reader.project.find(&path))
-    {
+    if let Some(file) = workspace_path(reader.folder(), name).and_then(|path| reader.project.find(&path)) {
         return Some(file);
     }
     let endings = ["views", "templates"]

@@ -1,12 +1,15 @@
 //! Next.js: the app router, the pages router, and what `next.config` and middleware do to their paths.
 
+use std::collections::HashMap;
+
 use super::shared::component::Component;
 use super::shared::tree::Node;
 use super::shared::{METHODS, Reader, dev, spelling};
-use crate::index::code::{DEFAULT, Expr};
+use crate::index::code::{DEFAULT, Expr, Key};
 use crate::index::eval::{HOLE, Scope, Value};
 use crate::index::model::{App, Route, RouteKind};
 use crate::index::project::FileId;
+use crate::index::resolve::Target;
 use crate::index::{paths, pattern};
 
 const LOCALE_NAMES: [&str; 4] = ["locale", "lang", "lng", "language"];
@@ -59,7 +62,7 @@ fn patterns(stem: &str) -> Vec<String> {
 }
 
 fn app_router(reader: &Reader<'_>, modules: &[(FileId, &str)]) -> Vec<Node> {
-    let by_stem: std::collections::HashMap<_, _> = modules.iter().map(|(file, stem)| (*stem, *file)).collect();
+    let by_stem: HashMap<_, _> = modules.iter().map(|(file, stem)| (*stem, *file)).collect();
     let mut nodes = Vec::new();
     for (file, stem) in modules {
         let folders: Vec<_> = paths::parent(stem).split('/').collect();
@@ -178,7 +181,7 @@ fn hide_rewritten_folders<'p>(
     let imported = middleware.iter().flat_map(|file| {
         let imports = reader.project.module(*file).imports.iter();
         imports.filter_map(|import| match reader.project.lookup(*file, &import.local)? {
-            crate::index::resolve::Target::Symbol(symbol) => Some(symbol.file),
+            Target::Symbol(symbol) => Some(symbol.file),
             _ => None,
         })
     });
@@ -221,10 +224,10 @@ fn loosen_locale(reader: &Reader<'_>, routes: &mut [Route]) {
         reader.visit_file(file, &mut |expr| {
             let Expr::Record(entries, _) = expr else { return };
             is_hidden |= entries.iter().any(|entry| match (&entry.key, &entry.value) {
-                (crate::index::code::Key::Name(key), Expr::Text(value)) => {
+                (Key::Name(key), Expr::Text(value)) => {
                     matches!((&**key, &**value), ("localePrefix", "never") | ("urlMappingStrategy", "rewrite"))
                 }
-                (crate::index::code::Key::Name(key), Expr::Bool(true)) => key == "noPrefix",
+                (Key::Name(key), Expr::Bool(true)) => key == "noPrefix",
                 _ => false,
             });
         });

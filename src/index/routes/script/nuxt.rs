@@ -1,12 +1,14 @@
 //! Nuxt 2 to 4: `pages/`, page meta, layouts and layers, and Nitro's `server/` endpoints.
 
 use super::shared::component::{Component, View};
+use super::shared::page::Exit;
 use super::shared::table::Tables;
 use super::shared::tree::{Node, nest};
 use super::shared::{METHODS, Reader, SCRIPTS, dev, spelling};
 use crate::index::code::DEFAULT;
 use crate::index::eval::Value;
 use crate::index::model::{App, Route};
+use crate::index::project::FileId;
 use crate::index::{paths, pattern};
 
 /// How a page's file name spells its path.
@@ -109,7 +111,7 @@ pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
     reader.flatten(&nodes)
 }
 
-fn page_meta<'p>(reader: &Reader<'p>, file: crate::index::project::FileId) -> Value<'p> {
+fn page_meta<'p>(reader: &Reader<'p>, file: FileId) -> Value<'p> {
     let meta = reader.macro_argument(file, &["definePageMeta", "definePage"]);
     if meta.is_null() { reader.eval.settings(&reader.eval.name(file, DEFAULT)) } else { meta }
 }
@@ -150,9 +152,7 @@ pub(super) fn pages(reader: &Reader<'_>, folder: &str, naming: Naming) -> Vec<No
         if reader.is_true(&meta, "redirect") {
             node.view.redirect = Some(reader.label(&meta, &["redirect", "redirect.path"]));
         }
-        if let Some(super::shared::page::Exit::Redirect(to)) =
-            reader.function_exit(&eval.field(&page_meta(reader, file), "middleware"))
-        {
+        if let Some(Exit::Redirect(to)) = reader.function_exit(&eval.field(&page_meta(reader, file), "middleware")) {
             node.view.redirect = Some(to);
         }
         nodes.push((id, node));

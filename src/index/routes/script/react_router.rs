@@ -8,6 +8,7 @@ use super::shared::page::{Exit, elements_outside_routes};
 use super::shared::table::{Dialect, Tables, make_relative};
 use super::shared::tree::Node;
 use super::shared::{Reader, dev};
+use crate::index::code::{DEFAULT, Imported};
 use crate::index::eval::{Element, MATCHED, Place, Value};
 use crate::index::model::{App, Route};
 use crate::index::pattern;
@@ -125,7 +126,7 @@ fn note_router<'p>(reader: &Reader<'p>, name: &str, options: &Value<'p>, app: &m
             .marked
             .iter()
             .flat_map(|file| reader.project.module(*file).import(name))
-            .any(|import| import.what == crate::index::code::Imported::Name("HashRouter".into()))
+            .any(|import| import.what == Imported::Name("HashRouter".into()))
     };
     app.hash_routing |= name.contains("Hash") || by_history || by_alias();
     let base = ["basename", "base"].iter().find_map(|key| reader.eval.text_at(options, key));
@@ -135,7 +136,7 @@ fn note_router<'p>(reader: &Reader<'p>, name: &str, options: &Value<'p>, app: &m
 fn is_before_v6(reader: &Reader<'_>, place: Place) -> bool {
     let module = reader.project.module(place.file);
     let major = reader.major_version("react-router-dom").or_else(|| reader.major_version("react-router"));
-    module.import("Routes").is_none() && (module.import("Switch").is_some() || major.is_some_and(|major| major < 6))
+    module.import("Routes").is_none() && major.map_or(module.import("Switch").is_some(), |major| major < 6)
 }
 
 fn more<'p>(tables: &Tables<'_, 'p>, entry: &Value<'p>, node: &mut Node) {
@@ -283,7 +284,7 @@ impl Grafter<'_, '_> {
             node.children.push(tree);
         }
         // A page that takes any rest of the path is opened without one.
-        if node.children.is_empty() && !self.reads_rest(node) {
+        if node.children.is_empty() && !self.reader.says_not_found(&node.view) && !self.reads_rest(node) {
             let with_stem =
                 node.paths.iter_mut().filter(|path| path.ends_with("/*rest") && path.len() > "/*rest".len());
             with_stem.for_each(|path| path.truncate(path.len() - "/*rest".len()));
@@ -326,7 +327,7 @@ impl Grafter<'_, '_> {
             let uses =
                 layer.iter().flat_map(|symbol| project.symbol(*symbol).uses.iter().map(|used| (symbol.file, used)));
             let targets = uses.filter_map(|(file, used)| match project.used(file, used)? {
-                Target::File(file) => project.export(file, crate::index::code::DEFAULT),
+                Target::File(file) => project.export(file, DEFAULT),
                 target => Some(target),
             });
             layer = targets

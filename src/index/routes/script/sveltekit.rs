@@ -4,6 +4,7 @@ use super::shared::component::Component;
 use super::shared::page::Exit;
 use super::shared::tree::Node;
 use super::shared::{METHODS, Reader, dev, spelling};
+use crate::index::eval::Value;
 use crate::index::model::{App, Route};
 use crate::index::{paths, pattern};
 
@@ -60,7 +61,7 @@ pub(super) fn read(reader: &Reader<'_>, app: &mut App) -> Vec<Route> {
         root_layouts.any(|file| eval.text(&eval.export(file, "trailingSlash")).as_deref() == Some("always"));
     match has_plus_files {
         true => dev::serve_by_vite(reader, app, &["vite"]),
-        false => dev::serve(reader, app, &["svelte-kit", "sapper"], &crate::index::eval::Value::Unknown, 3000),
+        false => dev::serve(reader, app, &["svelte-kit", "sapper"], &Value::Unknown, 3000),
     }
     reader.flatten(&nodes)
 }

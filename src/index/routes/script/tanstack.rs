@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::shared::component::{Component, View};
 use super::shared::page::Exit;
 use super::shared::tree::{Node, nest};
 use super::shared::{METHODS, Reader, dev};
@@ -40,7 +41,7 @@ pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
         (segments, Node { paths: if is_pathless { Vec::new() } else { vec![path] }, ..node })
     });
     let root = ["src/routes/__root", "app/routes/__root"].iter().find_map(|stem| reader.script(stem));
-    let view = root.map(super::shared::component::View::of_file).unwrap_or_default();
+    let view = root.map(View::of_file).unwrap_or_default();
     dev::serve_by_bundler(reader, app);
     if ["@tanstack/react-start", "@tanstack/solid-start", "@tanstack/start"].iter().any(|name| reader.depends_on(name))
     {
@@ -67,7 +68,7 @@ fn add<'p>(reader: &Reader<'p>, node: &mut Node, call: &Called<'p>, is_api: bool
         node.view = reader.view(&component);
         node.view.redirect = node.view.redirect.take().or(redirect);
         if node.view.pages.is_empty() && matches!(component, Value::Function(_)) && node.view.name != "Outlet" {
-            node.view.pages.extend(reader.symbol_at(call.place).map(super::shared::component::Component::Symbol));
+            node.view.pages.extend(reader.symbol_at(call.place).map(Component::Symbol));
         }
     }
     node.source.get_or_insert_with(|| reader.source(call.place));

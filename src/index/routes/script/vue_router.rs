@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::shared::component::View;
 use super::shared::table::{Dialect, Tables};
 use super::shared::tree::Node;
-use super::shared::{Reader, dev};
+use super::shared::{Reader, dev, spelling};
 use crate::index::eval::Value;
 use crate::index::model::{App, Part, Route, RouteKind};
 use crate::index::pattern;
@@ -100,9 +100,6 @@ fn more<'p>(tables: &Tables<'_, 'p>, entry: &Value<'p>, node: &mut Node) {
         };
     }
     let aliases = eval.items(&eval.field(entry, "alias"));
-    let aliases = aliases
-        .iter()
-        .filter_map(|alias| eval.text(alias))
-        .filter_map(|alias| super::shared::spelling::from_code(&alias));
+    let aliases = aliases.iter().filter_map(|alias| eval.text(alias)).filter_map(|alias| spelling::from_code(&alias));
     node.paths.extend(aliases.flatten().filter(|alias| !alias.is_empty()));
 }

@@ -215,8 +215,7 @@ impl<'p> Reader<'p> {
         if let Some(name) = own.filter(|name| !name.ends_with(DEFAULT)) {
             return name;
         }
-        let stem = paths::split_extension(self.project.path(component.file())).0;
-        paths::name(stem.strip_suffix("/index").or_else(|| stem.strip_suffix("/route")).unwrap_or(stem))
+        own_name(self.project.path(component.file()))
     }
 
     /// The top-level symbol that `place` lies in.
@@ -225,6 +224,12 @@ impl<'p> Reader<'p> {
         let index = symbols.iter().rposition(|symbol| (symbol.line..=symbol.end_line).contains(&place.line))?;
         Some(SymbolId { file: place.file, index })
     }
+}
+
+/// The name of the file at `path`, or of its folder if the file stands for that.
+pub(super) fn own_name(path: &str) -> &str {
+    let stem = paths::split_extension(path).0;
+    paths::name(stem.strip_suffix("/index").or_else(|| stem.strip_suffix("/route")).unwrap_or(stem))
 }
 
 pub(super) fn is_redirect_tag(name: &str) -> bool {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Reader;
-use crate::index::eval::Value;
+use crate::index::eval::{Value, workspace_path};
 use crate::index::model::App;
 use crate::index::{paths, pattern};
 
@@ -125,8 +125,7 @@ pub(crate) fn serve_by_bundler(reader: &Reader<'_>, app: &mut App) {
     let eval = &reader.eval;
     let vite = vite_settings(reader);
     let uses = |name: &str, stem: &str| reader.depends_on(name) || reader.script(stem).is_some();
-    let vite_root =
-        eval.text_at(&vite, "root").and_then(|root| crate::index::eval::workspace_path(reader.folder(), &root));
+    let vite_root = eval.text_at(&vite, "root").and_then(|root| workspace_path(reader.folder(), &root));
     let has_entry_page =
         reader.project.find(&paths::join(vite_root.as_deref().unwrap_or(reader.folder()), "index.html")).is_some();
     let mut base = None;

@@ -2,12 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use super::component::Component;
 use super::tree::Node;
 use super::{Reader, spelling};
+use crate::index::code::DEFAULT;
 use crate::index::eval::{HOLE, MATCHED, Place, Record, Value};
 use crate::index::model::Route;
+use crate::text::quote;
 
 /// Tables nest a few levels deep, and hold a few thousand entries at most. These end cycles and explosions.
 const DEPTH: usize = 24;
@@ -58,9 +61,7 @@ impl<'r, 'p> Tables<'r, 'p> {
         for item in eval.items(table) {
             match eval.force(&item) {
                 Value::Record(record) => nodes.extend(self.node(&record)),
-                Value::File(file) => {
-                    nodes.extend(self.deeper(|| self.nodes(&eval.export(file, crate::index::code::DEFAULT))))
-                }
+                Value::File(file) => nodes.extend(self.deeper(|| self.nodes(&eval.export(file, DEFAULT)))),
                 // A library's function, such as `setupLayouts(routes)`, that is given the table.
                 Value::Call(call) => nodes.extend(self.deeper(|| self.nodes(&call.arg(0)))),
                 _ => {}
@@ -81,7 +82,7 @@ impl<'r, 'p> Tables<'r, 'p> {
     }
 
     /// The node of one entry, or of a JSX element's props. None if its path cannot be told.
-    pub fn node(&self, record: &std::rc::Rc<Record<'p>>) -> Option<Node> {
+    pub fn node(&self, record: &Rc<Record<'p>>) -> Option<Node> {
         let (reader, entry) = (self.reader, Value::Record(record.clone()));
         self.met.borrow_mut().insert(record.place);
         if self.count.get() == ENTRIES {
@@ -135,10 +136,8 @@ impl<'r, 'p> Tables<'r, 'p> {
             .flatten()
             .collect();
         if patterns.is_empty() && !written.iter().any(|path| path.contains("://")) {
-            let known = written
-                .first()
-                .map(|path| format!(" ({})", crate::text::quote(&path.replace(HOLE, "…"))))
-                .unwrap_or_default();
+            let known =
+                written.first().map(|path| format!(" ({})", quote(&path.replace(HOLE, "…")))).unwrap_or_default();
             self.reader.project.unresolved(
                 place.file,
                 place.line,
@@ -209,10 +208,8 @@ impl<'r, 'p> Tables<'r, 'p> {
         let (project, mut routes) = (self.reader.project, self.reader.flatten(nodes));
         for route in routes.extract_if(.., |route| route.pattern.contains(HOLE)) {
             let at = route.declared.unwrap_or(route.source);
-            let reason = format!(
-                "the start of the path {} cannot be worked out",
-                crate::text::quote(&route.pattern.replace(MATCHED, "…"))
-            );
+            let reason =
+                format!("the start of the path {} cannot be worked out", quote(&route.pattern.replace(MATCHED, "…")));
             project.find(&at.file).into_iter().for_each(|file| project.unresolved(file, at.line, &*reason));
         }
         routes

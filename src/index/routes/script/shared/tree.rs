@@ -2,11 +2,11 @@
 //! page, and what is only a frame, a redirect or the fallback for unknown paths.
 
 use super::Reader;
-use super::component::{Component, View};
+use super::component::{Component, View, own_name};
 use super::page::Exit;
 use crate::index::model::{Route, RouteKind, Source};
-use crate::index::pattern;
 use crate::index::project::FileId;
+use crate::index::{paths, pattern};
 
 /// Words in the name of a component that frames others.
 const FRAMES: [&str; 16] = [
@@ -119,8 +119,12 @@ impl Reader<'_> {
     }
 
     fn names<'a>(&'a self, view: &'a View) -> impl Iterator<Item = &'a str> {
-        let stem = |page: &Component| crate::index::paths::name(self.project.path(page.file()));
-        view.pages.iter().flat_map(move |page| [self.component_name(*page), stem(page)]).chain([view.name.as_str()])
+        let file = |page: &Component| own_name(self.project.path(page.file()));
+        view.pages.iter().flat_map(move |page| [self.component_name(*page), file(page)]).chain([view.name.as_str()])
+    }
+
+    pub fn says_not_found(&self, view: &View) -> bool {
+        self.names(view).any(|name| has_word(name, &FALLBACKS))
     }
 
     fn only_frames(&self, node: &Node, path: &str) -> bool {
@@ -146,7 +150,7 @@ impl Reader<'_> {
                 |method: &String| Route::new(RouteKind::Endpoint { method: method.clone() }, path, source.clone());
             return node.methods.iter().map(endpoint).collect();
         }
-        let takes_rest = crate::index::paths::name(path).starts_with('*');
+        let takes_rest = paths::name(path).starts_with('*');
         let exit = match (&node.view.redirect, &node.view.pages[..]) {
             (Some(to), _) => Some(Exit::Redirect(to.clone())),
             (None, [page]) => self.exit(*page),
@@ -173,10 +177,10 @@ impl Reader<'_> {
 
     /// Whether a route that takes any path is there only to say that nothing else did.
     fn is_fallback(&self, node: &Node, path: &str) -> bool {
-        let name = crate::index::paths::name(path);
+        let name = paths::name(path);
         let is_unnamed =
             ["*rest", "*pathmatch", "*catchall", "*all", "*any", "*path", "*_"].contains(&&*name.to_lowercase());
         let takes_all = node.declared.is_some() && path.starts_with("/*") && is_unnamed;
-        takes_all || self.names(&node.view).chain([name]).any(|name| has_word(name, &FALLBACKS))
+        takes_all || has_word(name, &FALLBACKS) || self.says_not_found(&node.view)
     }
 }

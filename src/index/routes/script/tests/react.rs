@@ -42,7 +42,8 @@ fn objects_nest_and_frames_add_no_page() {
 fn a_table_below_a_splat_route_starts_at_its_path() {
     let app = source(
         "const Admin = lazy(() => import('./admin'))
-         export const App = () => <Routes><Route path='admin/*' element={<Admin/>}/><Route path='b/*' element={<B/>}/></Routes>",
+         export const App = () => <Routes><Route path='admin/*' element={<Admin/>}/><Route path='b/*' element={<B/>}/>
+           <Route path='c/*' element={<NotFound/>}/></Routes>",
     );
     let admin = source(
         "const Inner = () => <Routes><Route path='/users' element={<A/>}/></Routes>\nexport default () => <Inner/>",
