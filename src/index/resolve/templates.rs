@@ -23,6 +23,19 @@ impl Project {
         }
     }
 
+    /// The templates that a name may stand for of which only the `start` is known, if that names their folder.
+    pub fn templates_starting(&self, from: FileId, start: &str) -> Vec<FileId> {
+        let is_php = self.file(from).language == Language::Php;
+        let start = if is_php { start.replace('.', "/") } else { start.to_owned() };
+        let Some((folder, name)) = start.rsplit_once('/') else { return Vec::new() };
+        let folder = format!("{}/{folder}", if is_php { "views" } else { "templates" });
+        let fits = |file: &FileId| {
+            let path = self.path(*file);
+            paths::parent(path).ends_with(&folder) && paths::name(path).starts_with(name)
+        };
+        self.files().filter(|file| self.facts(*file).server.template.is_some()).filter(fits).collect()
+    }
+
     /// The templates whose path, with or without its extensions, ends in `tail`; each with the folders before that.
     fn ending_in<'a>(&'a self, tail: &'a str) -> impl Iterator<Item = (FileId, &'a str)> {
         self.named_like(tail).filter_map(move |file| {

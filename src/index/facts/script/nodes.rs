@@ -140,8 +140,16 @@ pub(super) fn unescape(written: &str) -> String {
         let code = rest.get(..digits).and_then(|hex| u32::from_str_radix(hex.trim_matches(['{', '}']), 16).ok());
         match (code, first) {
             (Some(code), _) => {
-                text.extend(char::from_u32(code));
                 rest = &rest[digits..];
+                // A character beyond the first plane may be written as two escapes.
+                let low = rest.strip_prefix("\\u").and_then(|next| u16::from_str_radix(next.get(..4)?, 16).ok());
+                match low.filter(|_| (0xD800..0xDC00).contains(&code)) {
+                    Some(low) => {
+                        text.extend(char::decode_utf16([code as u16, low]).flatten());
+                        rest = &rest[6..];
+                    }
+                    None => text.extend(char::from_u32(code)),
+                }
             }
             (None, Some('n')) => text.push('\n'),
             (None, Some('t')) => text.push('\t'),

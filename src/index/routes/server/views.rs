@@ -209,7 +209,12 @@ impl<'e, 'p> Follower<'e, 'p> {
             match project.template(from, name) {
                 _ if !is_markup => self.reply.has_data = true,
                 Some(template) => self.reply.render(project, template),
-                None => self.reply.has_other_page = true,
+                None => {
+                    let start = name.split_once(HOLE).map(|(start, _)| start);
+                    let candidates = start.map(|start| project.templates_starting(from, start)).unwrap_or_default();
+                    self.reply.has_other_page |= candidates.is_empty();
+                    candidates.into_iter().for_each(|template| self.reply.render(project, template));
+                }
             }
         }
     }

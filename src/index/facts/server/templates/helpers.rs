@@ -125,16 +125,17 @@ impl Helpers {
         if tag == "input" {
             field = field.with("type", Text::plain(input));
         }
+        let given_label = call.keyword("label").or_else(|| call.args.iter().find_map(|options| options.entry("label")));
         // Form builders such as Simple Form print the label themselves.
-        let is_labelled = matches!(method, "input" | "association")
-            || call.keyword("label").is_some_and(|label| *label != Expr::Bool(false));
+        let is_labelled =
+            matches!(method, "input" | "association") || given_label.is_some_and(|label| *label != Expr::Bool(false));
         field.attributes.retain(|attribute| attribute.name != "id");
         let field = Node::Element(field.with("id", Text::plain(name)));
         let hint = call
             .keyword("hint")
             .map(|hint| self.printed(hint))
             .map(|hint| Node::Element(self.element("p", None, hint)));
-        Some(is_labelled.then(|| label(call.keyword("label"))).into_iter().chain([field]).chain(hint).collect())
+        Some(is_labelled.then(|| label(given_label)).into_iter().chain([field]).chain(hint).collect())
     }
 
     fn options(&self, choices: &Expr) -> Vec<Node> {

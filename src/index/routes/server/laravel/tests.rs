@@ -55,6 +55,17 @@ fn resources_keep_the_actions_that_exist() {
 }
 
 #[test]
+fn a_computed_view_may_be_any_in_its_folder() {
+    check(
+        &[
+            ("routes/web.php", "<?php Route::get('help/{topic}', fn ($topic) => view('help.' . $topic));"),
+            ("resources/views/help/fees.blade.php", "@extends('layout')"),
+        ],
+        "/help/:topic  resources/views/help/fees.blade.php:1",
+    );
+}
+
+#[test]
 fn inertia_livewire_and_folio_pages() {
     let routes = "<?php Route::get('team', fn () => Inertia::render('Team/Show'));
         Route::get('count', App\\Livewire\\ClickCount::class);";

@@ -44,6 +44,11 @@ fn a_value_cannot_add_to_the_query_string() {
 }
 
 #[test]
+fn json_escapes_are_resolved() {
+    assert_eq!(read_all("/{id}", "menu.json", r#"[{"id": "a\/b", "title": "\u00e9\ud83c\udfa8"}]"#), ["/a/b é🎨 1"]);
+}
+
+#[test]
 fn what_gives_no_route_is_reported() {
     let found = read_all("/{id}", "menu.js", "export default [{ id: pick() }, { id: 'https://example.test' }]");
     assert_eq!(
