@@ -39,8 +39,12 @@ pub(crate) fn file(url: &Url, path: &Path, progress: &dyn Fn(u64, Option<u64>)) 
     }
 }
 
-/// The system's certificates are trusted, and the usual proxy variables obeyed, so that it works in an office.
 fn get(url: &Url) -> Result<ureq::Body> {
+    Ok(agent(url).get(url.as_str()).call().map_err(|cause| failed(url, cause))?.into_body())
+}
+
+/// The system's certificates are trusted, and the usual proxy variables obeyed, so that it works in an office.
+pub(crate) fn agent(url: &Url) -> ureq::Agent {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
@@ -54,8 +58,7 @@ fn get(url: &Url) -> Result<ureq::Body> {
     if crate::guard::is_loopback(url) {
         config = config.proxy(None);
     }
-    let response = config.build().new_agent().get(url.as_str()).call().map_err(|cause| failed(url, cause))?;
-    Ok(response.into_body())
+    config.build().new_agent()
 }
 
 fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use serde::de::IgnoredAny;
 
 use super::cdp::{Connection, Event, Process, Session, connect_websocket, find_browser};
+use super::endpoint::websocket_address;
 use super::tab::{Attached, Detached, Tab, TabSettings};
 use crate::config::Config;
 use crate::error::{Error, ErrorCode, Result};
@@ -58,10 +59,12 @@ impl Browser {
         Ok(browser)
     }
 
-    /// Attaches to a running browser at its WebSocket address. Its other tabs are left alone.
-    pub async fn attach(config: &Config, address: &str, watchers: Vec<Arc<dyn Watcher>>) -> Result<Arc<Self>> {
-        let settings = TabSettings::new(config, watchers)?;
-        Ok(Self::over(&connect_websocket(address).await?, settings, false))
+    /// Attaches to the running browser that `endpoint`, a `cdp` setting, names. Its other tabs are left alone.
+    pub async fn attach(config: &Config, endpoint: &str, watchers: Vec<Arc<dyn Watcher>>) -> Result<Arc<Self>> {
+        let (settings, endpoint) = (TabSettings::new(config, watchers)?, endpoint.to_owned());
+        let address =
+            tokio::task::spawn_blocking(move || websocket_address(&endpoint)).await.map_err(Error::internal)??;
+        Ok(Self::over(&connect_websocket(&address).await?, settings, false))
     }
 
     fn over(connection: &Arc<Connection>, settings: TabSettings, owned: bool) -> Arc<Self> {
@@ -98,8 +101,26 @@ impl Browser {
         !self.root.connection().is_closed()
     }
 
+    /// Whether Portolan started it.
+    pub fn is_owned(&self) -> bool {
+        self.owned
+    }
+
     /// Opens a blank tab, in the browser context with this id or else in the profile's own.
     pub async fn new_tab(&self, context: Option<&str>) -> Result<Arc<Tab>> {
+        let tab = self.adopt(&self.create_page(context, false).await?);
+        // A navigation would overtake the commands that set the page up, and their first events would be lost.
+        tab.session().call_as::<IgnoredAny, _>(GetFrameTreeParams::default()).await?;
+        Ok(tab)
+    }
+
+    /// A paused page that is no tab, and that no watcher sees: its session and its target's id.
+    pub(super) async fn new_bare_page(&self, context: Option<&str>) -> Result<(Session, String)> {
+        let Attached { session_id, target_info } = self.create_page(context, true).await?;
+        Ok((self.root.sibling(&session_id), target_info.target_id))
+    }
+
+    async fn create_page(&self, context: Option<&str>, background: bool) -> Result<Attached> {
         /// Lets other pages go also when the call is dropped.
         struct Creating<'a>(&'a Browser);
         impl Drop for Creating<'_> {
@@ -116,16 +137,12 @@ impl Browser {
         let _creating = Creating(self);
         let created = self.root.call(CreateTargetParams {
             browser_context_id: context.map(|id| id.to_owned().into()),
+            background: background.then_some(true),
             ..CreateTargetParams::new("about:blank")
         });
         let id = created.await?.target_id;
         let attached = self.targets.lock().unclaimed.remove(id.inner());
-        let attached = attached
-            .ok_or_else(|| Error::new(ErrorCode::Protocol, "the browser opened a tab and did not attach it"))?;
-        let tab = self.adopt(&attached);
-        // A navigation would overtake the commands that set the page up, and their first events would be lost.
-        tab.session().call_as::<IgnoredAny, _>(GetFrameTreeParams::default()).await?;
-        Ok(tab)
+        attached.ok_or_else(|| Error::new(ErrorCode::Protocol, "the browser opened a tab and did not attach it"))
     }
 
     /// Every open tab of ours, popups included, oldest first.

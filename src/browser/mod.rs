@@ -2,10 +2,14 @@
 
 pub(crate) mod act;
 pub(crate) mod cdp;
+mod devices;
+pub(crate) mod emulation;
+mod endpoint;
 mod instance;
 pub(crate) mod net;
 pub(crate) mod origin;
 mod page;
+pub(crate) mod profile;
 pub(crate) mod remote;
 pub(crate) mod settle;
 pub(crate) mod tab;

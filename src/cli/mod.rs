@@ -12,6 +12,7 @@ mod map;
 mod mcp;
 mod output;
 mod page;
+mod profiles;
 mod progress;
 
 use std::process::ExitCode;
@@ -46,6 +47,9 @@ enum Command {
     Mcp(mcp::Mcp),
     #[command(flatten)]
     Page(page::Page),
+    /// List, seed and remove the logins of worktrees
+    #[command(subcommand)]
+    Profiles(profiles::Profiles),
     /// Download a browser, or the model for searching by meaning
     #[command(subcommand)]
     Install(install::Install),
@@ -68,6 +72,7 @@ impl Command {
             Self::Index(command) => command.run(shell).await,
             Self::Map(command) => command.run(shell).await,
             Self::Affected(command) => command.run(shell).await,
+            Self::Profiles(command) => command.run(shell).await,
             Self::Install(command) => command.run(shell).await,
             Self::Page(command) => command.run(shell).await,
             Self::Host => crate::host::serve(&shell.driver, interrupted()).await.map(|()| Report::plain("")),

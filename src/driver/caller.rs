@@ -13,6 +13,8 @@ use crate::workspace::Worktree;
 pub(super) struct Caller {
     /// For calls that name none.
     pub session: Arc<str>,
+    /// What that was before any switch.
+    pub first_session: Arc<str>,
     /// A session stays in the worktree that it was last sent to, since most tools take no `workspace`.
     worktrees: HashMap<Arc<str>, Arc<Context>>,
     roots: Vec<PathBuf>,
@@ -22,7 +24,13 @@ pub(super) struct Caller {
 
 impl Caller {
     pub fn new(session: Arc<str>) -> Self {
-        Self { session, worktrees: HashMap::new(), roots: Vec::new(), announced: None }
+        Self {
+            first_session: Arc::clone(&session),
+            session,
+            worktrees: HashMap::new(),
+            roots: Vec::new(),
+            announced: None,
+        }
     }
 }
 

@@ -13,8 +13,9 @@ pub(crate) mod link;
 mod map;
 mod open;
 mod page;
+pub(crate) mod profiles;
 pub(crate) mod screens;
-mod sessions;
+pub(crate) mod sessions;
 mod snapshot;
 mod watchers;
 

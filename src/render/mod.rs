@@ -5,6 +5,7 @@ pub(crate) mod affected;
 pub(crate) mod find;
 pub(crate) mod map;
 pub(crate) mod page;
+pub(crate) mod session;
 pub(crate) mod view;
 
 use crate::config::Config;

@@ -38,6 +38,17 @@ impl Worktree {
         self.root.join(".git").exists()
     }
 
+    /// The worktrees of this one's repository, each with its branch. The main one comes first, unless it is bare.
+    pub fn family(&self) -> Vec<(Self, Option<String>)> {
+        let Some(repo) = repository_around(&self.root) else { return vec![(self.clone(), None)] };
+        let member = |repo: gix::Repository| {
+            let branch = repo.head_name().ok().flatten().map(|name| name.shorten().to_string());
+            Some((Self::around(repo.workdir()?).ok()?, branch))
+        };
+        let all = repo.worktrees_including_main().into_iter().flatten();
+        all.filter_map(|repo| member(repo.ok()?)).collect()
+    }
+
     /// Where this worktree keeps `part` (its index, its profile) under the home folder.
     pub fn state_dir(&self, home: &Path, part: &str) -> PathBuf {
         home.join("worktrees").join(&self.name).join(part)

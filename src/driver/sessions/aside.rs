@@ -3,11 +3,10 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use chromiumoxide::cdp::browser_protocol::target::{
-    CloseTargetParams, CreateBrowserContextParams, DisposeBrowserContextParams,
-};
+use chromiumoxide::cdp::browser_protocol::target::CloseTargetParams;
 
-use crate::browser::{Browser, Tab};
+use crate::browser::Tab;
+use crate::browser::profile::{Jar, Source};
 use crate::driver::Driver;
 use crate::error::Result;
 
@@ -31,33 +30,24 @@ impl Drop for SpareTab {
 }
 
 /// A browser context with a copy of a login. Nothing that happens in it reaches the original.
-pub(crate) struct Throwaway {
-    browser: Arc<Browser>,
-    id: String,
-}
+pub(crate) struct Throwaway(Arc<Jar>);
 
 impl Throwaway {
     pub async fn new_tab(&self) -> Result<SpareTab> {
-        self.browser.new_tab(Some(&self.id)).await.map(SpareTab)
-    }
-}
-
-impl Drop for Throwaway {
-    fn drop(&mut self) {
-        self.browser.session().send(DisposeBrowserContextParams::new(self.id.clone()));
+        self.0.new_tab().await.map(SpareTab)
     }
 }
 
 impl Driver {
     /// A blank tab that shares the session's login.
     pub(crate) async fn background_tab(&self) -> Result<SpareTab> {
-        self.context.sessions.browser(&self.context).await?.new_tab(None).await.map(SpareTab)
+        self.jar(None).await?.new_tab().await.map(SpareTab)
     }
 
     /// A browser context with a copy of the session's login.
     pub(crate) async fn throwaway(&self) -> Result<Throwaway> {
-        let browser = self.context.sessions.browser(&self.context).await?;
-        let id = browser.session().call(CreateBrowserContextParams::default()).await?.browser_context_id;
-        Ok(Throwaway { browser, id: id.inner().clone() })
+        let login = self.jar(None).await?.current().await?;
+        let running = self.context.sessions.running(&self.context).await?;
+        Jar::apart(&running.browser, &running.keeper, Source::memory(login)).await.map(Throwaway)
     }
 }

@@ -1,6 +1,9 @@
-//! A worktree's browser, and the tab of each session key.
+//! A worktree's browser, the login of each role in it, and the tab of each session key.
 
 mod aside;
+mod login;
+mod running;
+mod tabs;
 mod turn;
 
 use std::sync::Arc;
@@ -9,23 +12,20 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+pub(crate) use self::login::{ChangeStorage, Names};
+pub(super) use self::running::is_stored;
+use self::running::{Engine, Running};
+pub(crate) use self::tabs::{Listed, Opened};
 use self::turn::Seat;
 pub(crate) use self::turn::Turn;
 use super::{Context, Driver};
 use crate::browser::Browser;
-use crate::error::{Error, Result};
-use crate::store::{self, Lock};
-
-/// The browser with the profile that it holds.
-struct Running {
-    browser: Arc<Browser>,
-    _lock: Option<Lock>,
-    _temporary: Option<tempfile::TempDir>,
-}
+use crate::browser::profile::{Jar, Role};
+use crate::error::Result;
 
 #[derive(Default)]
 pub(crate) struct Sessions {
-    running: tokio::sync::Mutex<Option<Running>>,
+    engine: tokio::sync::Mutex<Engine>,
     /// By session key, oldest first.
     seats: Mutex<IndexMap<Arc<str>, Arc<Seat>>>,
 }
@@ -33,26 +33,21 @@ pub(crate) struct Sessions {
 impl Sessions {
     /// The worktree's browser, started if need be.
     pub async fn browser(&self, context: &Context) -> Result<Arc<Browser>> {
-        let mut running = self.running.lock().await;
-        if let Some(running) = running.as_ref().filter(|running| running.browser.is_running()) {
-            return Ok(Arc::clone(&running.browser));
-        }
-        *running = None;
-        let folder = context.worktree.state_dir(&context.config.home, "chromium");
-        store::private_dir(&folder)?;
-        let lock = Lock::try_take(&folder.with_extension("lock"))?.filter(|_| !context.config.isolated);
-        let temporary =
-            lock.is_none().then(tempfile::tempdir).transpose().map_err(|cause| Error::io("create", &folder, cause))?;
-        let profile = temporary.as_ref().map_or(&*folder, |temporary| temporary.path());
-        let browser = Browser::launch(&context.config, profile, super::watchers::of(context)?).await?;
-        *running = Some(Running { browser: Arc::clone(&browser), _lock: lock, _temporary: temporary });
-        Ok(browser)
+        Ok(Arc::clone(&self.running(context).await?.browser))
     }
 
+    /// Brings the stored logins up to date, if the browser is running.
+    pub async fn save(&self) -> Result<()> {
+        self.engine.lock().await.save().await
+    }
+
+    /// Saves the logins, and closes the browser. The next call starts another.
     pub async fn close(&self) {
-        if let Some(running) = self.running.lock().await.take() {
-            running.browser.close().await;
-        }
+        self.engine.lock().await.stop().await;
+    }
+
+    async fn running(&self, context: &Context) -> Result<Running> {
+        self.engine.lock().await.running(context).await
     }
 }
 
@@ -71,5 +66,24 @@ impl Driver {
     /// When a step that starts now must be over.
     pub(crate) fn step_deadline(&self) -> Instant {
         self.call.deadline().min(Instant::now() + self.config().timeout)
+    }
+
+    /// `role`, or else the session's.
+    pub(super) fn role_or_own(&self, role: Option<&Role>) -> Role {
+        let own = || Some(self.context.sessions.seats.lock().get(&self.session)?.held.lock().role.clone());
+        role.cloned().or_else(own).unwrap_or_default()
+    }
+
+    /// The login of `role`, or else the session's, in a browser that is started if need be.
+    async fn jar(&self, role: Option<&Role>) -> Result<Arc<Jar>> {
+        let jar = async {
+            let role = self.role_or_own(role);
+            let jar = self.context.sessions.engine.lock().await.jar(&self.context, &role).await?;
+            if jar.catch_up().await? {
+                self.call.note("the stored login was replaced, and the browser has taken it over");
+            }
+            Ok(jar)
+        };
+        self.call.bound("the browser started", jar).await
     }
 }

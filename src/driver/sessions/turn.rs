@@ -7,8 +7,11 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
+use url::Url;
 
 use crate::browser::Tab;
+use crate::browser::emulation::Emulation;
+use crate::browser::profile::{Jar, Role, origin_of};
 use crate::browser::settle::{Mark, Patience, Settled};
 use crate::browser::tab::Ending;
 use crate::driver::Driver;
@@ -28,8 +31,12 @@ pub(super) struct Seat {
 #[derive(Default, Clone)]
 pub(super) struct Held {
     pub tab: Option<Arc<Tab>>,
+    pub role: Role,
+    pub label: Option<String>,
+    /// `None` for what the settings ask.
+    pub emulation: Option<Emulation>,
     /// The session in which the tab's opener waits, and the moment at which it was left.
-    opener: Option<(Arc<str>, Mark)>,
+    pub opener: Option<(Arc<str>, Mark)>,
 }
 
 impl Seat {
@@ -41,7 +48,8 @@ impl Seat {
 /// One call's hold on its session's tab. Calls on one tab run in order.
 pub(crate) struct Turn {
     tab: Arc<Tab>,
-    seat: Arc<Seat>,
+    pub(super) jar: Arc<Jar>,
+    pub(super) seat: Arc<Seat>,
     driver: Driver,
     _order: OwnedMutexGuard<()>,
     pub began: Instant,
@@ -55,7 +63,25 @@ impl Deref for Turn {
     }
 }
 
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.jar.call_ended();
+    }
+}
+
 impl Turn {
+    /// [`Tab::navigate`], with the login in place for `url`.
+    pub async fn navigate(&self, url: &Url, deadline: Instant) -> Result<Settled> {
+        if let Some(from) = self.jar.prepare(url).await? {
+            let (from, to) = (from.origin().ascii_serialization(), url.origin().ascii_serialization());
+            self.driver.call.note(format!("the seeded login was moved from {from} to {to}"));
+        }
+        let settled = self.tab.navigate(url, deadline).await?;
+        let role = self.seat.held.lock().role.clone();
+        self.driver.offer_seed(self, &role, deadline).await;
+        Ok(settled)
+    }
+
     /// Moves on to a tab that the page has opened, or back to the opener of a tab that has closed, and notes it in
     /// the reply. Returns how the other tab settled, or `None` where the turn stays on its tab.
     pub async fn follow(&mut self, deadline: Instant) -> Result<Option<Settled>> {
@@ -117,39 +143,70 @@ impl Driver {
     /// The session's tab, which is opened if there is none or if `fresh`.
     pub(crate) async fn turn(&self, fresh: bool) -> Result<Turn> {
         let (seat, order) = self.take_seat(&self.session).await?;
-        let began = Instant::now();
-        let old = seat.tab();
+        self.begin_turn(seat, order, fresh).await
+    }
+
+    /// The session's tab, for a call that needs a page in it. A page whose tab has ended is loaded again.
+    pub(crate) async fn turn_on_page(&self) -> Result<Turn> {
+        if !self.context.sessions.seats.lock().contains_key(&self.session) {
+            return Err(self.no_page());
+        }
+        let (seat, order) = self.take_seat(&self.session).await?;
+        let old = seat.tab().ok_or_else(|| self.no_page())?;
+        let turn = self.begin_turn(seat, order, false).await?;
+        if old.ending().is_some()
+            && turn.url() == "about:blank"
+            && let Some(url) = origin_of(&old.url()).and_then(|_| Url::parse(&old.url()).ok())
+        {
+            self.context.guards.urls.check(&url)?;
+            self.call.bound("the page loaded again", turn.navigate(&url, self.step_deadline())).await?;
+            self.call.note("its page was loaded again; what was typed there, and its refs, are gone");
+        }
+        Ok(turn)
+    }
+
+    pub(super) fn no_page(&self) -> Error {
+        let others: Vec<_> = self.session_keys().iter().take(10).map(|key| quote(&clip(key, 40))).collect();
+        let others =
+            if others.is_empty() { String::new() } else { format!(", or name a `session`: {}", others.join(", ")) };
+        Error::new(ErrorCode::NotFound, "no page is open").with_hint(format!("call browser_open first{others}"))
+    }
+
+    async fn begin_turn(&self, seat: Arc<Seat>, order: OwnedMutexGuard<()>, fresh: bool) -> Result<Turn> {
+        let (began, Held { tab: old, role, emulation, .. }) = (Instant::now(), seat.held.lock().clone());
+        let ending = old.as_ref().and_then(|tab| tab.ending());
         // A closed tab with an opener is left by `follow`.
-        let returns = old.as_ref().is_some_and(|tab| tab.ending() == Some(Ending::Closed)) && self.has_opener(&seat);
+        let returns = !fresh && ending == Some(Ending::Closed) && self.has_opener(&seat);
+        let jar = self.jar(Some(&role)).await?;
         let tab = match old {
-            Some(tab) if !fresh && (returns || tab.ending().is_none()) => tab,
+            Some(tab) if returns || !fresh && ending.is_none() => tab,
             old => {
+                if let Some(ending) = ending {
+                    self.call.note(format!("{}; this is a new tab", ending.describe()));
+                }
                 if let Some(old) = old {
-                    if let Some(ending) = old.ending() {
-                        self.call.note(format!("{}; this is a new tab", ending.describe()));
-                    }
                     old.close().await;
                 }
-                let tab = self.context.sessions.browser(&self.context).await?.new_tab(None).await?;
-                let mut held = seat.held.lock();
-                (held.tab, held.opener) = (Some(Arc::clone(&tab)), None);
+                let tab = self.call.bound("a tab was opened", jar.new_tab()).await?;
+                {
+                    let mut held = seat.held.lock();
+                    (held.tab, held.opener) = (Some(Arc::clone(&tab)), None);
+                }
+                if let Some(emulation) = emulation {
+                    self.context.sessions.running(&self.context).await?.emulator.apply(&tab, &emulation).await?;
+                }
                 tab
             }
         };
-        let mut turn = Turn { tab, seat, driver: self.clone(), _order: order, began };
+        if let Some(failure) = jar.take_failure() {
+            self.call.note(format!("! the login is not whole: {failure}"));
+        }
+        let mut turn = Turn { tab, jar, seat, driver: self.clone(), _order: order, began };
         // Only a return: steps that were meant for this page must not run in a tab that it opened unasked.
         if returns {
             turn.follow(self.step_deadline()).await?;
         }
         Ok(turn)
-    }
-
-    /// The session's tab, for a call that needs a page in it.
-    pub(crate) async fn turn_on_page(&self) -> Result<Turn> {
-        if !self.context.sessions.seats.lock().contains_key(&self.session) {
-            return Err(Error::new(ErrorCode::NotFound, "no page is open").with_hint("call browser_open first"));
-        }
-        self.turn(false).await
     }
 
     /// Closes the session's tab, and tells whether it had one. A tab that a page opened gives way to its opener.
@@ -166,7 +223,7 @@ impl Driver {
     }
 
     /// Waits for the earlier calls of the session `key`.
-    async fn take_seat(&self, key: &Arc<str>) -> Result<(Arc<Seat>, OwnedMutexGuard<()>)> {
+    pub(super) async fn take_seat(&self, key: &Arc<str>) -> Result<(Arc<Seat>, OwnedMutexGuard<()>)> {
         let seats = &self.context.sessions.seats;
         loop {
             let seat = Arc::clone(seats.lock().entry(Arc::clone(key)).or_default());
@@ -180,7 +237,7 @@ impl Driver {
     }
 
     /// Gives `held` a session of its own, named after this one.
-    fn park(&self, held: Held) -> Arc<str> {
+    pub(super) fn park(&self, held: Held) -> Arc<str> {
         let mut seats = self.context.sessions.seats.lock();
         let mut keys = (2..).map(|number| Arc::from(format!("{}-{number}", self.session)));
         let key = keys.find(|key| !seats.contains_key(key)).unwrap_or_default();

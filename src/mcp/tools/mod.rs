@@ -4,13 +4,14 @@ mod act;
 mod find;
 mod map;
 mod open;
+mod session;
 mod snapshot;
 
 use super::tool::Tool;
 use crate::error::{Error, Result};
 
 /// In the order of `tools/list`.
-pub(super) static TOOLS: &[Tool] = &[open::TOOL, snapshot::TOOL, act::TOOL, find::TOOL, map::TOOL];
+pub(super) static TOOLS: &[Tool] = &[open::TOOL, snapshot::TOOL, act::TOOL, find::TOOL, map::TOOL, session::TOOL];
 
 /// For a front door that is built on these tools.
 pub(super) fn named(name: &str) -> Result<&'static Tool> {

@@ -1,9 +1,10 @@
 //! `browser_open`.
 
-use crate::driver::Driver;
-use crate::error::Result;
+use crate::driver::{Driver, Open};
+use crate::error::{Error, Result};
 use crate::mcp::Reply;
 use crate::mcp::tool::{Args, Effect, Param, Shape, Tool};
+use crate::render;
 
 pub(super) const TOOL: Tool = Tool {
     name: "browser_open",
@@ -13,6 +14,8 @@ pub(super) const TOOL: Tool = Tool {
         Param::new("url", Shape::Text, ""),
         Param::new("route", Shape::Text, "A route of this app, e.g. /users/:id; its dev server is found"),
         Param::new("to", Shape::Text, "Words for a screen or control: goes to its route and tab, returns its ref"),
+        Param::new("urls", Shape::List(&Shape::Text), "Up to 10, a session each"),
+        Param::new("label", Shape::Text, ""),
         Param::new("params", Shape::Object, ""),
         Param::new("fresh", Shape::Boolean, "In a new tab"),
         Param::new("full", Shape::Boolean, ""),
@@ -22,6 +25,19 @@ pub(super) const TOOL: Tool = Tool {
     run: |driver, args| Box::pin(run(driver, args)),
 };
 
-async fn run(driver: Driver, args: Args) -> Result<Reply> {
-    Ok(driver.open(args.read()?).await?.into())
+async fn run(driver: Driver, mut args: Args) -> Result<Reply> {
+    let label = args.take::<String>("label")?.filter(|label| !label.is_empty());
+    let urls = args.take::<Vec<String>>("urls")?.unwrap_or_default();
+    let request: Open = args.read()?;
+    if urls.is_empty() {
+        let page = driver.open(request).await;
+        driver.label_session(label.as_deref());
+        return Ok(page?.into());
+    }
+    if [&request.url, &request.route, &request.to].into_iter().flatten().any(|other| !other.is_empty()) {
+        return Err(Error::invalid("give one of `url`, `route`, `to` and `urls`"));
+    }
+    let opened = driver.open_all(&urls, label.as_deref()).await?;
+    let failure = opened.iter().find_map(|opened| opened.page.as_ref().err().cloned());
+    Ok(Reply::new(render::session::opened(&opened)).with_failure(failure))
 }

@@ -1,0 +1,111 @@
+//! What a caller asks of a login. Each change is stored before it is reported as done.
+
+use std::sync::Arc;
+
+use super::restore::expired;
+use super::{Jar, door_in};
+use crate::browser::Tab;
+use crate::browser::profile::cookie::Cookie;
+use crate::browser::profile::login::{Items, Login, Storage};
+use crate::browser::profile::storage::Kinds;
+use crate::error::{Error, Result};
+use crate::text::{clip, quote};
+
+impl Jar {
+    /// The login as the browser holds it now.
+    pub async fn current(self: &Arc<Self>) -> Result<Login> {
+        self.start().await?;
+        self.save().await?;
+        Ok(self.login())
+    }
+
+    pub async fn cookies(self: &Arc<Self>) -> Result<Vec<Cookie>> {
+        self.start().await?;
+        let _busy = self.busy.lock().await;
+        self.read_cookies().await?;
+        Ok(self.state.lock().login.cookies.clone())
+    }
+
+    /// Deletes `old` and sets `new`. Where the browser refuses some, the error names them, and the others are set.
+    pub async fn change_cookies(self: &Arc<Self>, old: &[Cookie], new: &[Cookie]) -> Result<()> {
+        self.start().await?;
+        let _busy = self.busy.lock().await;
+        let old = old.iter().filter(|old| new.iter().all(|new| new.identity() != old.identity()));
+        self.write_cookies(&old.map(expired).chain(new.iter().cloned()).collect::<Vec<_>>()).await?;
+        self.store().await?;
+        let held = self.state.lock().login.cookies.clone();
+        // A domain cookie on an address or a bare name comes back without its dot.
+        let is_held = |new: &Cookie| {
+            held.iter()
+                .any(|held| held.name == new.name && held.domain.trim_matches('.') == new.domain.trim_matches('.'))
+        };
+        let refused = new.iter().filter(|new| !new.has_expired() && !is_held(new));
+        let refused: Vec<_> = refused.map(|cookie| quote(&clip(&cookie.name, 60))).collect();
+        if refused.is_empty() {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("the browser refused the cookies {}; any others are set", refused.join(", ")))
+            .with_hint(
+                "check `domain`; __Secure- and __Host- need `secure`, and __Host- the path / and no leading dot",
+            ))
+    }
+
+    /// What `origin` keeps, with the sessionStorage that `tab` has or will have there.
+    pub async fn storage(self: &Arc<Self>, origin: &str, tab: Option<&Arc<Tab>>) -> Result<Storage> {
+        self.start().await?;
+        let _busy = self.busy.lock().await;
+        self.restore(&[origin.into()]).await;
+        if !self.state.lock().unrestored.contains_key(origin) {
+            self.read_shared(origin, Kinds::SHARED, true).await?;
+        }
+        let mut storage = self.state.lock().login.origins.get(origin).cloned().unwrap_or_default();
+        if let Some(door) = tab.and_then(|tab| door_in(tab, origin)) {
+            storage.session = door.read(Kinds::SESSION).await?.session;
+        }
+        Ok(storage)
+    }
+
+    /// Replaces the localStorage and the sessionStorage that are given, and with `no_databases` deletes those.
+    pub async fn change_storage(
+        self: &Arc<Self>,
+        origin: &str,
+        tab: Option<&Arc<Tab>>,
+        [local, session]: [Option<Items>; 2],
+        no_databases: bool,
+    ) -> Result<()> {
+        self.start().await?;
+        let _busy = self.busy.lock().await;
+        let kinds = Kinds { local: local.is_some(), session: session.is_some(), databases: no_databases };
+        let storage =
+            Storage { local: local.unwrap_or_default(), session: session.unwrap_or_default(), ..Storage::default() };
+        self.put(origin, kinds, storage, tab.cloned().as_slice()).await?;
+        self.store().await
+    }
+
+    /// Adds the cookies of `login`, and replaces the storage of the origins that it has.
+    pub async fn import(self: &Arc<Self>, login: Login) -> Result<()> {
+        self.start().await?;
+        {
+            let _busy = self.busy.lock().await;
+            let tabs = self.tabs();
+            for (origin, storage) in login.origins {
+                // Playwright writes neither unless it is asked to, so their absence says nothing.
+                let kinds = Kinds {
+                    local: true,
+                    session: !storage.session.is_empty(),
+                    databases: !storage.databases.is_empty(),
+                };
+                self.put(&origin, kinds, storage, &tabs).await?;
+            }
+        }
+        self.change_cookies(&[], &login.cookies).await
+    }
+
+    /// Logs out of everything.
+    pub async fn clear(self: &Arc<Self>) -> Result<()> {
+        self.current().await?;
+        let _busy = self.busy.lock().await;
+        self.adopt(Login::default()).await?;
+        self.store().await
+    }
+}
