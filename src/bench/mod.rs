@@ -6,6 +6,7 @@ mod index;
 mod repository;
 mod rig;
 mod search;
+mod sessions;
 mod shell;
 pub(crate) mod site;
 mod startup;
@@ -21,8 +22,16 @@ use crate::config::Config;
 use crate::error::Result;
 
 /// In the order that they run.
-pub(crate) static TOPICS: &[Topic] =
-    &[startup::TOPIC, index::TOPIC, index::SCALE, search::TOPIC, search::AFFECTED, shell::TOPIC];
+pub(crate) static TOPICS: &[Topic] = &[
+    startup::TOPIC,
+    index::TOPIC,
+    index::SCALE,
+    search::TOPIC,
+    search::AFFECTED,
+    shell::TOPIC,
+    sessions::TOPIC,
+    sessions::STRESS,
+];
 
 /// Figures that are measured together.
 pub(crate) struct Topic {

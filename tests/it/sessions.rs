@@ -1,0 +1,251 @@
+//! Sessions: tabs and popups, recovery, emulation, and the ways to get a browser.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+
+use futures::future::join_all;
+use serde_json::{Value, json};
+
+use crate::logins::{NOBODY, app, everywhere, who, who_in};
+use crate::support::{Project, Site, Text, packages, until};
+
+/// The live processes of the browsers whose folder is in the project's home: each its id and its command line.
+pub fn browsers(project: &Project) -> Vec<(i32, String)> {
+    let table = Command::new("ps").args(["-A", "-ww", "-o", "pid=,pgid=,stat=,args="]).output().unwrap().stdout;
+    let table = String::from_utf8_lossy(&table);
+    let rows = table.lines().map(|line| (line.split_whitespace().take(3).collect::<Vec<_>>(), line));
+    let rows: Vec<_> = rows.filter(|(cells, _)| cells.len() == 3 && !cells[2].starts_with('Z')).collect();
+    let folder = format!("--user-data-dir={}", project.home.display());
+    let groups: Vec<_> = rows.iter().filter(|(_, line)| line.contains(&folder)).map(|(cells, _)| cells[1]).collect();
+    let own = rows.iter().filter(|(cells, _)| groups.contains(&cells[1]));
+    own.map(|(cells, line)| (cells[0].parse().unwrap(), (*line).into())).collect()
+}
+
+async fn crash(project: &Project, is_meant: impl Fn(&str) -> bool) {
+    let doomed: Vec<_> = browsers(project).into_iter().filter(|(_, line)| is_meant(line)).collect();
+    assert!(!doomed.is_empty());
+    for (pid, _) in &doomed {
+        // SAFETY: a plain system call, on a process that this test's server started.
+        unsafe { libc::kill(*pid, libc::SIGKILL) };
+    }
+    until("they have ended", || browsers(project).iter().all(|process| !doomed.contains(process))).await;
+}
+
+fn click(name: &str) -> Value {
+    json!({"steps": [{"do": "click", "target": name}]})
+}
+
+#[tokio::test]
+async fn a_new_tab_is_followed_and_a_popup_that_closes_leads_back() {
+    let opener = r#"<a href=/docs target=_blank>Docs</a><button onclick="open('/sso', '', 'popup')">Sign in</button><p id=p></p>
+        <script>onmessage = (event) => { p.textContent = `Hello ${event.data}` }</script>"#;
+    let sso = r#"<button onclick="opener.postMessage('ann'); window.close()">Allow</button>"#;
+    let site = Site::pages(&[("/", opener), ("/docs", "<h1>Manual</h1>"), ("/sso", sso)]);
+    let client = Project::new(&[]).mcp(&[]).await;
+    client.ok("open", json!({"url": site.url("/")})).await;
+    client.ok("act", click("Docs")).await.has("followed a new tab").has("Manual");
+    client.ok("session", json!({"action": "list"})).await.has("/docs").has("default-2");
+    client.ok("session", json!({"action": "close"})).await.has("back at its opener");
+
+    client.ok("act", click("Sign in")).await.has("followed a new tab").has("Allow");
+    let steps = json!([{"do": "click", "target": "Allow"}, {"do": "waitFor", "text": "Hello ann"}]);
+    client.ok("act", json!({"steps": steps})).await.has("back at its opener").has("Hello ann");
+    client.ok("session", json!({"action": "list"})).await.lacks("default-2");
+}
+
+#[tokio::test]
+async fn sessions_are_opened_listed_switched_and_closed() {
+    let site = Site::pages(&[("/a", "<title>First</title><h1>Alpha</h1>"), ("/b", "<h1>Beta</h1>")]);
+    let project = Project::new(&[]);
+    let client = project.mcp(&[]).await;
+    client.ok("session", json!({"action": "list"})).await.has("no session is open");
+    assert!(browsers(&project).is_empty());
+    client.ok("open", json!({"url": site.url("/a"), "label": "the first"})).await;
+    client.ok("session", json!({"action": "new", "url": site.url("/b")})).await.has("session tab").has("Beta");
+    client.ok("session", json!({"action": "list"})).await.has("\"First\" label \"the first\"").has("* tab ");
+    client.ok("snapshot", json!({"full": true})).await.has("Beta");
+    client.ok("session", json!({"action": "switch", "label": "The First"})).await.has("Alpha");
+    client.fails("session", json!({"action": "switch", "session": "none"})).await.has("\"default\", \"tab\"");
+    client.ok("session", json!({"action": "switch", "session": "tab"})).await.has("Beta");
+    client.ok("session", json!({"action": "close"})).await.has("go to default");
+    client.ok("snapshot", json!({"full": true})).await.has("Alpha");
+
+    let urls = json!([site.url("/a"), "file:///etc/hosts", "/b"]);
+    client.fails("open", json!({"urls": urls})).await.has("Alpha").has("# urls[1]\nerror").has("# session default-4");
+    client.ok("snapshot", json!({"session": "default-4", "full": true})).await.has("Beta");
+    client.fails("open", json!({"urls": vec![site.url("/a"); 11]})).await.has("1 to 10");
+    client.close().await;
+    until("no browser is left", || browsers(&project).is_empty()).await;
+}
+
+#[tokio::test]
+async fn a_call_that_waits_holds_up_its_own_tab_alone() {
+    let released = std::sync::Arc::new(tokio::sync::Notify::new());
+    let gate = std::sync::Arc::clone(&released);
+    let slow = axum::routing::get(async move || {
+        gate.notified().await;
+        "Slow"
+    });
+    let site = Site::new(&[("/quick", "Quick")], axum::Router::new().route("/slow", slow));
+    let client = Project::new(&[]).mcp(&["--timeout-ms=45000"]).await;
+    let others = async {
+        until("the slow page is asked for", || !site.requests("/slow").is_empty()).await;
+        let other_tab = async {
+            client.ok("open", json!({"url": site.url("/quick"), "session": "b"})).await.has("Quick");
+            released.notify_one();
+        };
+        tokio::join!(client.ok("snapshot", json!({"session": "a", "full": true})), other_tab).0.has("Slow");
+    };
+    tokio::join!(client.ok("open", json!({"url": site.url("/slow"), "session": "a"})), others);
+}
+
+#[tokio::test]
+async fn callers_on_two_worktrees_never_see_each_other() {
+    let (main, site) = (Project::new(&[]).committed(), app());
+    let (feature, client) = (main.worktree("feature"), main.mcp(&[]).await);
+    let caller = async |key: &str, worktree: &Project, user: &str| {
+        let url = site.url(&format!("/?as={user}&in=cookie,local"));
+        client.ok("open", json!({"url": url, "session": key, "workspace": worktree.root})).await;
+        who_in(&client, json!(key), site.url(&format!("/?as={key}&in=session"))).await;
+        for _ in 0..3 {
+            let found = who_in(&client, json!(key), site.url("/")).await;
+            assert_eq!(found, format!("[cookie={user} local={user} session={key} db=-]"));
+        }
+    };
+    join_all(
+        [("a", &main, "ann"), ("b", &main, "ann"), ("c", &feature, "bob"), ("d", &feature, "bob")]
+            .map(|(key, worktree, user)| caller(key, worktree, user)),
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn the_call_after_a_crash_recovers_and_says_so() {
+    let (project, site) = (Project::new(&[]), app());
+    let client = project.mcp(&[]).await;
+    who(&client, site.url("/?as=ann")).await;
+    who(&client, site.url("/")).await;
+    client.ok("session", json!({"action": "exportState"})).await;
+    let noticed = async |ending: &str| {
+        for _ in 0..10_000 {
+            if client.ok("session", json!({"action": "list"})).await.contains(ending) {
+                break;
+            }
+        }
+        client.ok("snapshot", json!({})).await.has(ending).has("loaded again").has("Who is logged in");
+        assert_eq!(who(&client, site.url("/")).await, everywhere("ann"));
+    };
+    crash(&project, |line| line.contains("--type=renderer")).await;
+    noticed("the tab crashed").await;
+    crash(&project, |_| true).await;
+    noticed("the browser crashed or was closed").await;
+}
+
+#[tokio::test]
+async fn what_keeps_a_page_from_opening_is_named_with_its_fix() {
+    let project =
+        Project::new(&[("snap-chromium", "#!/bin/sh\necho 'snap-confine has elevated permissions' >&2\nexit 1\n")]);
+    let snap = project.root.join("snap-chromium");
+    std::fs::set_permissions(&snap, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    for (flags, cause, fix) in [
+        (&["--browser", "/no/such/browser"][..], "no program", "give the path of Chromium"),
+        (&["--browser", snap.to_str().unwrap()], "snap-confine", "portolan install browser"),
+        (&["--device", "iPhone 155"], "no device is called", "iPhone 15"),
+        (&["--isolated", "--user-data-dir", "own"], "cannot be used together", "leave one"),
+        (&[], "ERR_CONNECTION_REFUSED", "start the server"),
+    ] {
+        let text = project.mcp(flags).await.fails("open", json!({"url": format!("http://{closed}/")})).await;
+        let lines: Vec<_> = text.lines().skip_while(|line| !line.starts_with("error: ")).collect();
+        assert!(lines.len() == 3 && lines[0].contains(cause) && lines[1].contains(fix), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_tab_pretends_what_it_is_asked_to_and_others_do_not() {
+    let page = r#"<meta name=viewport content="width=device-width"><p id=p></p><script>
+        const queries = ["(prefers-color-scheme: dark)", "(prefers-reduced-motion: reduce)", "(prefers-contrast: more)", "(forced-colors: active)", "print"];
+        const { locale, timeZone } = Intl.DateTimeFormat().resolvedOptions();
+        p.textContent = [innerWidth, devicePixelRatio, navigator.maxTouchPoints > 0, queries.map((query) => +matchMedia(query).matches).join(""), navigator.language, locale, timeZone].join(" ");
+        </script>"#;
+    let site = Site::pages(&[("/", page)]);
+    let (client, open) =
+        (Project::new(&[]).mcp(&["--device", "iPad Mini"]).await, json!({"url": site.url("/"), "fresh": true}));
+    let emulation = json!({"device": "Pixel 7", "colorScheme": "dark", "reducedMotion": "reduce", "contrast": "more",
+        "forcedColors": "active", "media": "print", "locale": "de-DE", "timezone": "Asia/Tokyo", "userAgent": "Probe/1"});
+    client.ok("session", json!({"action": "emulate", "emulation": emulation})).await.has("412x839");
+    client
+        .fails("session", json!({"action": "emulate", "emulation": {"timezone": "Mars/Olympus"}}))
+        .await
+        .has("timezone");
+    client.ok("open", open.clone()).await.has("412 2.625 true 11111 de-DE de-DE Asia/Tokyo");
+    let request = &site.requests("/")[0];
+    assert_eq!((request.header("user-agent"), &request.header("accept-language")[..5]), ("Probe/1", "de-DE"));
+
+    client.ok("open", json!({"url": site.url("/"), "session": "other"})).await.has("768 2 true 00000").lacks("Tokyo");
+    client.ok("session", json!({"action": "emulate", "clear": true})).await;
+    client.ok("open", json!({"url": site.url("/"), "full": true})).await.has("768 2 true 00000").lacks("de-DE");
+}
+
+#[tokio::test]
+async fn the_launch_settings_reach_the_browser() {
+    let project = Project::new(&[("init.js", "window.early = 'Before the page'")]);
+    let proxy = Site::pages(&[("/", "<script>document.write(window.early)</script>")]);
+    let own = project.home.join("own");
+    let flags = ["--proxy", &proxy.url(""), "--init-script", "init.js", "--user-data-dir", own.to_str().unwrap()];
+    let client = project.mcp(&flags).await;
+    client.ok("open", json!({"url": "http://app.test/"})).await.has("Before the page");
+    assert_eq!(proxy.requests("http://app.test/")[0].header("host"), "app.test");
+    assert!(own.join("Default").is_dir());
+    project.mcp(&flags).await.fails("open", json!({"url": "http://app.test/"})).await.has("another browser has");
+}
+
+#[tokio::test]
+async fn an_attached_browser_keeps_its_own_tabs_and_login() {
+    let (project, site) = (Project::new(&[]), app());
+    let folder = project.home.join("theirs");
+    let mut command = tokio::process::Command::new(packages::chromium());
+    // SAFETY: a plain system call that cannot fail.
+    command.args((unsafe { libc::geteuid() } == 0).then_some("--no-sandbox")).stderr(Stdio::null()).process_group(0);
+    command.args(["--headless", "--disable-background-networking", "--remote-debugging-port=0"]);
+    command.arg(format!("--user-data-dir={}", folder.display())).arg(site.url("/?as=ann&in=cookie"));
+    let theirs = Group(command.spawn().unwrap());
+    let port_file = || std::fs::read_to_string(folder.join("DevToolsActivePort")).unwrap_or_default();
+    until("it listens", || port_file().contains("/devtools/")).await;
+    let (port, path) =
+        port_file().split_once('\n').map(|(port, path)| (port.to_owned(), path.trim().to_owned())).unwrap();
+    let pages = || {
+        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+        let list = agent.get(format!("http://127.0.0.1:{port}/json/list")).call().unwrap().into_body().read_to_string();
+        let list: Vec<Value> = serde_json::from_str(&list.unwrap()).unwrap();
+        list.into_iter().filter(|target| target["type"] == "page").map(|page| page["title"].clone()).collect::<Vec<_>>()
+    };
+    until("its own page has loaded", || pages() == ["Who is logged in"]).await;
+
+    for endpoint in [folder.to_str().unwrap(), &port, &format!("ws://127.0.0.1:{port}{path}")] {
+        let client = project.mcp(&["--cdp", endpoint]).await;
+        assert_eq!(who(&client, site.url("/")).await, "[cookie=ann local=- session=- db=-]", "{endpoint}");
+        client.fails("session", json!({"action": "reset", "clear": true})).await.has("log the attached browser out");
+        client.ok("session", json!({"action": "new", "role": "guest"})).await;
+        assert_eq!(who(&client, site.url("/")).await, NOBODY);
+        client.close().await;
+        project.ok(&["stop"]);
+        until("only its own page is left", || pages().len() == 1).await;
+    }
+    assert!(project.json(&["profiles", "list"]).to_string().find("\"default\"").is_none(), "its login was stored");
+    drop(theirs);
+    until("it has gone", || browsers(&project).is_empty()).await;
+    let output = project.run(&["--cdp", &port, "open", &site.url("/")]);
+    project.ok(&["stop"]);
+    (output.stdout + &output.stderr).has("no browser answers at").has("--remote-debugging-port");
+}
+
+/// A process that is killed with all of its children when this is dropped.
+struct Group(tokio::process::Child);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // SAFETY: a plain system call. The child has not been waited for, so the number is still its own.
+        unsafe { libc::killpg(self.0.id().unwrap() as i32, libc::SIGKILL) };
+    }
+}
