@@ -147,6 +147,8 @@ impl Emulation {
             sent.push(session.call(SetLocaleOverrideParams { locale: Some(self.locale.clone()) }).map_ok(drop).boxed());
         }
         if self.timezone != before.timezone {
+            // The browser checks a zone's name only where none is set.
+            session.send(SetTimezoneOverrideParams::new(""));
             sent.push(session.call(SetTimezoneOverrideParams::new(&self.timezone)).map_ok(drop).boxed());
         }
         sent

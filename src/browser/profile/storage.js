@@ -147,6 +147,7 @@ async function readStore(store, room) {
     return { name, ...keyed(keyPath), multiEntry, unique };
   });
   const keys = await resultOf(store.getAllKeys());
+  /** @type {Record<string, unknown>[]} */
   const records = [];
   while (records.length < keys.length) {
     const rest = IDBKeyRange.lowerBound(keys[records.length]);
