@@ -109,26 +109,3 @@ impl Frame {
         Ok(value.as_ref().and_then(|language| language.as_str()).unwrap_or_default().to_owned())
     }
 }
-
-impl super::tab::Tab {
-    /// One plain click, and the wait for what it causes.
-    pub async fn click_once(
-        &self,
-        element: &super::act::Element,
-        deadline: tokio::time::Instant,
-    ) -> Result<super::settle::Settled> {
-        use chromiumoxide::cdp::browser_protocol::input::{
-            DispatchMouseEventParams as Mouse, DispatchMouseEventType as Type, MouseButton,
-        };
-        let point =
-            self.aim(element, super::act::Aiming { enabled: true, press: false, starts: true }, deadline).await?;
-        let event = |kind| Mouse {
-            button: Some(MouseButton::Left),
-            click_count: Some(1),
-            ..Mouse::new(kind, point.local.0, point.local.1)
-        };
-        point.session.send(event(Type::MousePressed));
-        self.unless_blocked(deadline, point.session.call(event(Type::MouseReleased))).await?;
-        self.settle(&point.mark, super::settle::Patience::FULL, deadline).await
-    }
-}

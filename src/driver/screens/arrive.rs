@@ -1,14 +1,14 @@
 //! `browser_open {to}`: from words to the screen, through its tabs, to the control.
 
-use std::sync::Arc;
-
 use url::Url;
 
 use super::Located;
 use super::matching::{nodes_of, shows};
-use crate::browser::act::{Aiming, Locating, Target};
+use crate::browser::act::step::{Button, Click, Step};
+use crate::browser::act::{Actor, Aiming, Locating, Rules, Target};
 use crate::browser::settle::Settled;
 use crate::browser::view::{Line, State, View};
+use crate::config::SubmitGuard;
 use crate::driver::link::{Params, Template};
 use crate::driver::sessions::Turn;
 use crate::driver::{Driver, blocking};
@@ -111,7 +111,9 @@ impl Driver {
                 Some(tab) if view.nodes[tab].is(State::Selected) || view.nodes[tab].is(State::Current) => {}
                 Some(tab) => match self.click_tab(turn, &view, tab).await {
                     Ok(after) => *settled = after,
-                    Err(error) if error.code() == ErrorCode::NotActionable => missing_tab = missing_tab.or(Some(label)),
+                    Err(error) if matches!(error.code(), ErrorCode::NotActionable | ErrorCode::Refused) => {
+                        missing_tab = missing_tab.or(Some(label))
+                    }
                     Err(error) => return Err(error),
                 },
                 None => missing_tab = missing_tab.or(Some(label)),
@@ -159,10 +161,13 @@ impl Driver {
         blocking(move || index.in_locale(hit, &language)).await
     }
 
-    async fn click_tab(&self, turn: &Turn, view: &Arc<View>, tab: usize) -> Result<Settled> {
-        let deadline = self.step_deadline();
-        let element = turn.locate(view, &reference(turn, view, tab), Locating::Any, deadline).await?;
-        turn.click_once(&element, deadline).await
+    /// What only looks like a tab must not send a form, wherever the page is served.
+    async fn click_tab(&self, turn: &Turn, view: &View, tab: usize) -> Result<Settled> {
+        let rules = Rules { guards: &self.context.guards, params: None, submit_guard: SubmitGuard::Always };
+        let mut actor = Actor::new(turn, rules, self.step_deadline(), true);
+        let click = Click { target: reference(turn, view, tab), button: Button::Left, modifiers: Vec::new() };
+        actor.perform(&Step::Click(click)).await?;
+        Ok(actor.finish().settled.unwrap_or_default())
     }
 }
 
