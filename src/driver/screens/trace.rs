@@ -82,8 +82,8 @@ impl Driver {
             };
             let others =
                 clues.iter().filter(|clue| !source.as_ref().is_some_and(|source| source.starts_with(&clue.spelled())));
-            traced.through = others.take(OTHERS_NAMED).map(Clue::spelled).collect();
-            Ok(Traced { source, rivals, ..traced })
+            let through = others.take(OTHERS_NAMED).map(Clue::spelled).collect();
+            Ok(Traced { source, rivals, through, ..traced })
         })
         .await
     }

@@ -69,7 +69,7 @@ fn sets(element: &Element) -> Option<(&str, &Text)> {
 fn key_in(element: &Element, attributes: &[&str]) -> Option<Text> {
     attributes.iter().find_map(|name| match element.text(&[name])? {
         Text::Plain(key) => Some(key.trim_start_matches('#')).filter(|key| !key.is_empty()).map(Text::plain),
-        Text::Name(name) if !name.contains(|c: char| c == '.' || c == '_') => None,
+        Text::Name(name) if !name.contains(['.', '_']) => None,
         key => Some(key.clone()),
     })
 }

@@ -49,9 +49,7 @@ pub(crate) fn install(
     for name in [CONFIG, TOKENIZER, WEIGHTS] {
         let path = draft.join(name);
         match local {
-            Some(folder) => {
-                drop(fs::copy(folder.join(name), &path).map_err(|cause| Error::io("read", &folder.join(name), cause))?)
-            }
+            Some(folder) => copy(&folder.join(name), &path)?,
             None => download::file(&address(hub, model, name)?, &path, progress)?,
         }
         fs::File::open(&path)
