@@ -102,6 +102,16 @@ impl Error {
         Self { code: self.code, message: reword(&self.message), hint: self.hint.as_deref().map(reword) }
     }
 
+    /// The same failure, with `reword` applied to its message alone.
+    pub(crate) fn reworded_message(self, reword: impl Fn(&str) -> String) -> Self {
+        Self { message: reword(&self.message), ..self }
+    }
+
+    /// The same failure, as another kind.
+    pub(crate) fn recoded(self, code: ErrorCode) -> Self {
+        Self { code, ..self }
+    }
+
     /// The kind of failure.
     pub fn code(&self) -> ErrorCode {
         self.code

@@ -1,5 +1,6 @@
 //! `portolan bench`: the product's own figures, measured on the real binary with bundled fixtures. A file a topic.
 
+mod act;
 mod client;
 mod figure;
 mod index;
@@ -28,6 +29,7 @@ pub(crate) static TOPICS: &[Topic] = &[
     index::SCALE,
     search::TOPIC,
     search::AFFECTED,
+    act::TOPIC,
     shell::TOPIC,
     sessions::TOPIC,
     sessions::STRESS,

@@ -166,6 +166,9 @@ impl Browser {
     fn on_event(&self, event: Event<'_>) {
         match event.method {
             "Target.attachedToTarget" => event.parse().into_iter().for_each(|attached| self.on_attached(attached)),
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
+                self.tabs().iter().for_each(|tab| tab.hear_of_download(event))
+            }
             "Target.detachedFromTarget" => event.parse().into_iter().for_each(|detached| self.on_detached(&detached)),
             _ => {}
         }

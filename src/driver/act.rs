@@ -138,7 +138,10 @@ impl Driver {
     pub(crate) async fn run_steps(&self, turn: &mut Turn, request: &Act) -> Result<Vec<Ran>> {
         let filled = request.filled()?;
         let submit_guard = if request.allow_submit { SubmitGuard::Off } else { self.config().submit_guard };
-        let rules = Rules { guards: &self.context.guards, params: request.params.as_ref(), submit_guard };
+        let download_folder = &self.context.worktree.state_dir(&self.config().home, "downloads");
+        let (guards, params, owns_browser) =
+            (&self.context.guards, request.params.as_ref(), self.config().cdp.is_none());
+        let rules = Rules { guards, params, submit_guard, download_folder, owns_browser };
         let limit = request.timeout_ms.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms.min(u32::MAX.into())));
         let end = limit.map_or(self.call.deadline(), |limit| self.call.deadline().min(Instant::now() + limit));
         let (mut steps, mut stopped) = (Vec::new(), false);

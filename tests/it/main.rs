@@ -1,5 +1,6 @@
 //! Tests of the real binary, with a real browser, real git worktrees and a real MCP client. A module a topic.
 
+mod actions;
 mod affected;
 mod screens;
 mod script_frameworks;

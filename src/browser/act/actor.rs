@@ -1,7 +1,9 @@
 //! Carries out one step in a tab. This file has what all steps share; the steps themselves are its neighbours.
 
+use std::path::Path;
 use std::time::Duration;
 
+use futures::FutureExt;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -40,6 +42,10 @@ pub(crate) struct Rules<'a> {
     pub params: Option<&'a Params>,
     /// `Off` where the caller allows submits.
     pub submit_guard: SubmitGuard,
+    /// Where the browser puts downloads until they are given their names.
+    pub download_folder: &'a Path,
+    /// In a browser that someone else uses too, downloads are taken over only by a `download` step.
+    pub owns_browser: bool,
 }
 
 /// One step on its way.
@@ -79,11 +85,16 @@ impl<'a> Actor<'a> {
     /// Carries out `step`. A `goto` has its address, which has passed the URL gate, in `url`.
     pub async fn perform(&mut self, step: &Step) -> Result<()> {
         let tab = self.tab;
+        let _choosers = tab.hold_choosers();
+        if self.rules.owns_browser {
+            tab.accept_downloads(self.rules.download_folder).await?;
+        }
         tokio::select! {
             biased;
-            result = Box::pin(self.guarded(step)) => result,
-            error = hang(tab) => Err(error),
+            result = Box::pin(self.guarded(step)) => result?,
+            error = hang(tab) => return Err(error),
         }
+        self.keep_downloads().await
     }
 
     /// What the step has left behind, also if it failed or was dropped.
@@ -109,26 +120,33 @@ impl<'a> Actor<'a> {
             Step::ClickAt(at) => {
                 self.click_at((at.x, at.y), Stroke { button: at.button, held: &at.modifiers, double: at.double }).await
             }
-            Step::Hover(hover) => self.hover(&hover.target).await,
-            Step::Drag(drag) => self.drag(&drag.target, &drag.to).await,
-            Step::Focus(on) => self.focus(&on.target).await,
-            Step::Blur(on) => self.blur(on.target.as_ref()).await,
-            Step::Expand(on) => self.expand(&on.target).await,
-            Step::Type(typed) => self.type_text(typed).await,
-            Step::Press(press) => self.press(press).await,
-            Step::Resize(size) => self.resize(size).await,
-            Step::Goto(to) => self.goto(to.url.as_deref().unwrap_or_default()).await,
-            Step::Back(_) => self.travel(-1).await,
-            Step::Forward(_) => self.travel(1).await,
-            Step::Reload(_) => self.reload().await,
-            Step::SelectTab(tabs) => self.select_tab(&tabs.path).await,
-            Step::WaitFor(wanted) => self.wait_for(wanted).await,
-            Step::Settle(wanted) => self.come_to_rest(wanted).await,
-            Step::Assert(wanted) => self.assert(wanted).await,
-            Step::Dialog(answer) => self.answer(answer).await,
-            Step::Read(on) => self.read(on.target.as_ref()).await,
-            Step::Eval(eval) => self.eval(eval).await,
-            _ => Err(Error::invalid("this step is not available yet")),
+            Step::Hover(hover) => self.hover(&hover.target).boxed().await,
+            Step::Drag(drag) => self.drag(&drag.target, &drag.to).boxed().await,
+            Step::Focus(on) => self.focus(&on.target).boxed().await,
+            Step::Blur(on) => self.blur(on.target.as_ref()).boxed().await,
+            Step::Expand(on) => self.expand(&on.target).boxed().await,
+            Step::Type(typed) => self.type_text(typed).boxed().await,
+            Step::Press(press) => self.press(press).boxed().await,
+            Step::Resize(size) => self.resize(size).boxed().await,
+            Step::Goto(to) => self.goto(to.url.as_deref().unwrap_or_default()).boxed().await,
+            Step::Back(_) => self.travel(-1).boxed().await,
+            Step::Forward(_) => self.travel(1).boxed().await,
+            Step::Reload(_) => self.reload().boxed().await,
+            Step::SelectTab(tabs) => self.select_tab(&tabs.path).boxed().await,
+            Step::WaitFor(wanted) => self.wait_for(wanted).boxed().await,
+            Step::Settle(wanted) => self.come_to_rest(wanted).boxed().await,
+            Step::Assert(wanted) => self.assert(wanted).boxed().await,
+            Step::Dialog(answer) => self.answer(answer).boxed().await,
+            Step::Read(on) => self.read(on.target.as_ref()).boxed().await,
+            Step::Eval(eval) => self.eval(eval).boxed().await,
+            Step::SetValue(set) => self.set_value(set).boxed().await,
+            Step::Select(select) => self.select(&select.target, &select.option).boxed().await,
+            Step::Check(check) => self.check(&check.target, check.checked.unwrap_or(true)).boxed().await,
+            Step::Form(form) => self.fill_form(form).boxed().await,
+            Step::Scroll(scroll) => self.scroll(scroll).boxed().await,
+            Step::Upload(upload) => self.upload(upload).boxed().await,
+            Step::Drop(drop) => self.drop_on(drop).boxed().await,
+            Step::Download(download) => self.download(download).boxed().await,
         }
     }
 
@@ -229,9 +247,14 @@ impl<'a> Actor<'a> {
         Ok(worth_it && self.pause().await)
     }
 
-    /// Lets a moment pass, unless the step's time would be up before the page could be asked again.
+    /// Whether there is time to wait a moment and to ask the page again.
+    pub(super) fn has_time(&self) -> bool {
+        Instant::now() + LOOK_AGAIN + GRACE < self.deadline
+    }
+
+    /// Lets a moment pass, if there is time.
     pub(super) async fn pause(&self) -> bool {
-        let in_time = Instant::now() + LOOK_AGAIN + GRACE < self.deadline;
+        let in_time = self.has_time();
         if in_time {
             sleep(LOOK_AGAIN).await;
         }

@@ -11,7 +11,7 @@ use super::actor::{Actor, failure, retrying};
 use super::locate::{Element, Locating};
 use super::record::Remark;
 use super::step::Eval;
-use super::submits::refusal;
+use super::submit_guard::refusal;
 use crate::browser::page::EVAL;
 use crate::browser::settle::Patience;
 use crate::browser::tab::Frame;

@@ -1,5 +1,7 @@
 //! What acting leaves behind in a tab, from one step or call to the next.
 
+use std::path::PathBuf;
+
 use chromiumoxide::cdp::browser_protocol::dom::BackendNodeId;
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use serde::Deserialize;
@@ -7,7 +9,7 @@ use tokio::time::Instant;
 
 use super::record::Remark;
 use crate::browser::cdp::{Event, Session};
-use crate::browser::tab::Glimpse;
+use crate::browser::tab::{Glimpse, Tab};
 
 /// A file chooser that the page has opened, and that the browser was kept from showing.
 #[derive(Clone)]
@@ -17,8 +19,31 @@ pub(super) struct Chooser {
     pub multiple: bool,
 }
 
+/// How far a download has come.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Transfer {
+    Running,
+    /// It lies in the browser's folder, under its id.
+    Arrived,
+    Saved(PathBuf),
+    /// It failed, and no reply has said so yet.
+    Broken,
+    Lost,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Download {
+    pub(super) id: String,
+    /// As the page suggests it.
+    pub name: String,
+    pub transfer: Transfer,
+}
+
 #[derive(Default)]
 pub(crate) struct Hand {
+    /// Those of this tab and of the tabs that it opened, oldest first.
+    pub(super) downloads: Vec<Download>,
+    pub(super) accepts_downloads: bool,
     /// How the next dialog is answered: whether it is accepted, and with what text.
     pub(super) next_answer: Option<(bool, Option<String>)>,
     /// What events have brought that the running step must report.
@@ -71,5 +96,42 @@ impl Hand {
             _ => return false,
         }
         true
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct DownloadEvent {
+    guid: String,
+    frame_id: String,
+    suggested_filename: String,
+    state: String,
+}
+
+impl Tab {
+    /// Takes in one of the browser's own events about a download.
+    pub(in crate::browser) fn hear_of_download(&self, event: Event<'_>) {
+        let Some(DownloadEvent { guid, frame_id, suggested_filename, state }) = event.parse() else { return };
+        // A link to a file may open a tab, which closes again at once.
+        let popups = self.state().popups.clone();
+        let is_own = self.id() == frame_id
+            || self.state().frame_by_id(&frame_id).is_some()
+            || popups.iter().any(|popup| popup.id() == frame_id);
+        let downloads = &mut self.hand().downloads;
+        match (
+            state.as_str(),
+            downloads.iter_mut().find(|known| known.id == guid && known.transfer == Transfer::Running),
+        ) {
+            ("", _) if is_own => {
+                downloads.push(Download { id: guid, name: suggested_filename, transfer: Transfer::Running })
+            }
+            ("completed", Some(download)) => download.transfer = Transfer::Arrived,
+            ("canceled", Some(download)) => download.transfer = Transfer::Broken,
+            _ => {}
+        }
+    }
+
+    pub fn downloads(&self) -> Vec<Download> {
+        self.hand().downloads.clone()
     }
 }

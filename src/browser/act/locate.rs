@@ -49,6 +49,15 @@ impl Element {
         Self { frame, id, view: Arc::clone(view), index, description, healed: false }
     }
 
+    /// One of its options.
+    pub(super) fn part(&self, id: u32, label: &str) -> Self {
+        Self { id, index: None, description: format!("the option {}", quote(&clip(label, 60))), ..self.clone() }
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        (self.frame.document, self.id) == (other.frame.document, other.id)
+    }
+
     pub fn node(&self) -> Option<&Node> {
         self.view.nodes.get(self.index?)
     }
@@ -68,6 +77,13 @@ struct Candidate {
     index: Option<usize>,
     sketch: String,
     healed: bool,
+}
+
+impl Candidate {
+    fn at(view: &View, index: usize, healed: bool) -> Self {
+        let node = &view.nodes[index];
+        Self { document: node.document, id: node.element, index: Some(index), sketch: String::new(), healed }
+    }
 }
 
 /// The part of a page that `within` or `root` names.
@@ -115,6 +131,13 @@ impl Tab {
         Ok(self.unless_blocked(deadline, self.part(view, target, widen)).await?.nodes)
     }
 
+    /// The element of the only one of `nodes`, which all match `target`.
+    pub(super) fn one_of(&self, view: &Arc<View>, target: &Target, nodes: &[usize]) -> Result<Element> {
+        let found: Vec<_> = nodes.iter().map(|&index| Candidate::at(view, index, false)).collect();
+        let [only] = &found[..] else { return Err(self.ambiguous(view, target, &found)) };
+        Ok(Element::numbered(view, self.frame_of(only.document)?, only.id, "the field"))
+    }
+
     fn frame_of(&self, document: u32) -> Result<Frame> {
         self.state()
             .frame_of_document(document)
@@ -153,10 +176,7 @@ impl Tab {
     }
 
     async fn only(&self, view: &View, target: &Target, locating: Locating) -> Result<Candidate> {
-        let of_node = |index: usize, healed| {
-            let node = &view.nodes[index];
-            Candidate { document: node.document, id: node.element, index: Some(index), sketch: String::new(), healed }
-        };
+        let of_node = |index, healed| Candidate::at(view, index, healed);
         if let Some(reference) = &target.reference {
             let resolved = self.resolve_ref(reference.parse()?, view)?;
             return Ok(of_node(resolved.index, resolved.healed));
@@ -221,7 +241,7 @@ impl Tab {
         Ok(if shown.is_empty() { hidden } else { shown })
     }
 
-    fn not_found(&self, view: &View, target: &Target, scope: &[usize], locating: Locating) -> Error {
+    pub(super) fn not_found(&self, view: &View, target: &Target, scope: &[usize], locating: Locating) -> Error {
         let error = Error::new(ErrorCode::NotFound, format!("nothing shown matches {target}"));
         let Some(wanted) = [&target.name, &target.label, &target.text, &target.placeholder, &target.test_id]
             .into_iter()
@@ -268,7 +288,7 @@ impl Tab {
         Error::new(ErrorCode::Ambiguous, message).with_hint("use one of these refs, or add `within` or `nth`")
     }
 
-    fn listed(&self, view: &View, index: usize) -> String {
+    pub(super) fn listed(&self, view: &View, index: usize) -> String {
         let reference = self.line_of(view, index).reference.map(|reference| format!("{reference} "));
         reference.unwrap_or_default() + &describe(&view.nodes[index])
     }

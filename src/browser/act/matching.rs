@@ -9,14 +9,14 @@ use crate::text::fold;
 
 /// How well a text fits what was asked for; less is better.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+pub(super) enum Fit {
     Whole,
     /// As whole words: "Item 1" is in "Item 1 done" more than in "Item 12".
     Words,
     Part,
 }
 
-fn fit(text: &str, wanted: &str) -> Option<Fit> {
+pub(super) fn fit(text: &str, wanted: &str) -> Option<Fit> {
     if text.len() * 2 < wanted.len() || text.is_empty() {
         return None;
     }
@@ -154,6 +154,13 @@ pub(super) fn best(view: &View, target: &Target, scope: &[usize], locating: Loca
     // A heading and the link in it are one thing.
     let holds_next = |at: usize| found.get(at + 1).is_some_and(|&next| next < view.nodes[found[at]].end);
     (0..found.len()).filter(|&at| !holds_next(at)).map(|at| found[at]).collect()
+}
+
+/// How well a folded `label` fits the field at `index`, by any of its names, and how unlikely that name is meant.
+pub(super) fn field_fit(view: &View, index: usize, label: &str) -> Option<(Fit, u8)> {
+    let words =
+        Words { role: None, name: None, label: None, placeholder: None, text: None, view, locating: Locating::Field };
+    words.by_any_name(index, label)
 }
 
 /// Whether it makes no difference which of these is taken: links of one name to one address.

@@ -84,6 +84,16 @@ impl Target {
         Ok(target)
     }
 
+    /// Its name or label, if that is all that it says of the element itself.
+    pub(super) fn plain_label(&self) -> Option<&str> {
+        self.name.as_deref().or(self.label.as_deref()).filter(|_| self.parts().count() == 1 && self.nth.is_none())
+    }
+
+    /// The same, looked for in `part` unless it names a part of its own.
+    pub(super) fn inside(&self, part: Option<&Self>) -> Self {
+        Self { within: self.within.clone().or_else(|| part.cloned().map(Box::new)), ..self.clone() }
+    }
+
     fn parts(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let Self { reference, test_id, css, role, name, label, placeholder, text, .. } = self;
         let parts = [

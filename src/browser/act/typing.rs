@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::actor::{Actor, failure, present, retrying};
 use super::aim::Aiming;
+use super::choose::Kept;
 use super::held::{Held, compare, compare_rich};
 use super::input::Input;
 use super::keys::Chord;
@@ -52,11 +53,12 @@ pub(super) struct Facts {
     pub kind: Kind,
     pub input_type: String,
     pub value: String,
-    /// The `value` attribute of the chosen option, of which `value` has the label.
+    /// What `value` stands for: a chosen option's `value` attribute, or a slider's number.
     pub code: Option<String>,
     pub password: bool,
     /// It offers options as one types.
     pub suggests: bool,
+    pub multiple: bool,
     pub visible: bool,
     pub disabled: bool,
     pub readonly: bool,
@@ -71,6 +73,10 @@ pub(super) struct Facts {
 pub(super) struct Manner {
     pub clear: bool,
     pub slowly: bool,
+}
+
+impl Manner {
+    pub const AT_ONCE: Self = Self { clear: true, slowly: false };
 }
 
 /// What a field must go on holding.
@@ -92,24 +98,22 @@ impl Actor<'_> {
             let text = self.entered(&step.text, &element.frame)?;
             Ok((mark?, self.write(&element, &facts?, &text, manner).await?))
         })?;
-        self.conclude(&mark, written, step.submit).await
-    }
-
-    /// Presses Enter if asked to. Else it sees that the page, having had its say, has kept the value.
-    pub(super) async fn conclude(&mut self, mark: &Mark, written: Written, submit: bool) -> Result<()> {
-        if submit {
-            // Suggestions and validation come first, as they would for a person.
-            self.settle(mark, Patience { frame: false, grace: false }).await?;
-            return self.press_in(&written.element.frame, &"Enter".parse()?).await;
+        if step.submit {
+            return self.submit_by_enter(&mark, &written.element).await;
         }
-        self.await_quiet(mark).await?;
-        self.read_back(&written).await
+        self.await_quiet(&mark).await?;
+        self.confirm(&Kept::Text(written)).await
     }
 
-    /// Fails if the field, where it is still there, has lost what it was given.
-    pub(super) async fn read_back(&mut self, written: &Written) -> Result<()> {
+    pub(super) async fn submit_by_enter(&mut self, typed: &Mark, field: &Element) -> Result<()> {
+        // Suggestions and validation come first, as they would for a person.
+        self.settle(typed, Patience { frame: false, grace: false }).await?;
+        self.press_in(&field.frame, &"Enter".parse()?).await
+    }
+
+    /// Fails if the field has lost what it was given.
+    pub(super) fn judge_text(&mut self, written: &Written, facts: Facts) -> Result<()> {
         let Written { element, text } = written;
-        let Ok(facts) = self.ask_of::<Facts>(element, "inspect").await else { return Ok(()) };
         match held_in(&facts, text) {
             Held::Other => return Err(not_kept(element, &facts)),
             Held::Reformatted if facts.password => masker().learn(&facts.value),

@@ -40,6 +40,8 @@ pub(crate) static WORLD: LazyLock<String> = bundle![
     "world/aim.js",
     "world/fields.js",
     "world/submits.js",
+    "world/choices.js",
+    "world/reach.js",
     "world/api.js",
 ];
 

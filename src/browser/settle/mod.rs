@@ -11,5 +11,5 @@ mod work;
 pub(crate) use self::lessons::Lessons;
 pub(crate) use self::machine::Patience;
 pub(crate) use self::rules::Habits;
-pub(crate) use self::watch::{Mark, Settled};
+pub(crate) use self::watch::{Mark, Settled, site_of};
 pub(crate) use self::work::{Work, WorkKind};

@@ -194,7 +194,7 @@ fn work_of(request: &Request) -> Option<Work> {
 }
 
 /// The last two labels of the host: near enough to tell a page's own servers from a third party's.
-fn site_of(url: &str) -> Option<String> {
+pub(crate) fn site_of(url: &str) -> Option<String> {
     let url = Url::parse(url).ok()?;
     if crate::guard::is_loopback(&url) {
         return Some("localhost".into());

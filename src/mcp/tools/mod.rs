@@ -2,6 +2,7 @@
 
 mod act;
 mod find;
+mod form;
 mod map;
 mod open;
 mod session;
@@ -11,7 +12,8 @@ use super::tool::Tool;
 use crate::error::{Error, Result};
 
 /// In the order of `tools/list`.
-pub(super) static TOOLS: &[Tool] = &[open::TOOL, snapshot::TOOL, act::TOOL, find::TOOL, map::TOOL, session::TOOL];
+pub(super) static TOOLS: &[Tool] =
+    &[open::TOOL, snapshot::TOOL, act::TOOL, form::TOOL, find::TOOL, map::TOOL, session::TOOL];
 
 /// For a front door that is built on these tools.
 pub(super) fn named(name: &str) -> Result<&'static Tool> {

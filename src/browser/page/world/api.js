@@ -2,8 +2,10 @@
 
 import { aim, aimThroughFrame, isWired, lieWithin, narrow, pressVerdict, select } from "./aim.js";
 import { capture } from "./capture.js";
+import { chooseNative, offerOf, turnList } from "./choices.js";
 import { adoptRoot, elementOf, idOf } from "./dom.js";
 import { dropFocus, focusedId, inspect, pick, readText, takeFocus } from "./fields.js";
+import { bringIntoView, dropWelcomed, isInSight, openerOf, paneAround, scrollPane, submittersOf, unopened } from "./reach.js";
 import { blockedSubmit, finalInput, guardSubmits } from "./submits.js";
 import { begin, work } from "./work.js";
 
@@ -14,4 +16,6 @@ Object.assign(globalThis, {
 // What the steps of a program need.
 Object.assign(/** @type {any} */ (globalThis).portolan, {
   blockedSubmit, dropFocus, finalInput, focusedId, guardSubmits, inspect, pick, readText, takeFocus,
+  chooseNative, offerOf, turnList,
+  bringIntoView, dropWelcomed, isInSight, openerOf, paneAround, scrollPane, submittersOf, unopened,
 });

@@ -1,0 +1,189 @@
+//! Gives any kind of field its value: the steps `setValue`, `select` and `check`.
+
+use super::actor::{Actor, failure, retrying};
+use super::input::{Input, Stroke};
+use super::locate::{Element, Locating};
+use super::step::{Entry, SetValue};
+use super::target::Target;
+use super::typing::{Facts, Kind, Manner, Written};
+use crate::browser::settle::Mark;
+use crate::error::{Error, ErrorCode, Result};
+use crate::lenient::truth;
+use crate::text::{clip, quote};
+
+/// The most arrow keys that go to a slider before it is read again.
+const NUDGES: f64 = 50.0;
+
+/// What a field that was set must go on showing.
+#[derive(Clone)]
+pub(super) enum Kept {
+    Text(Written),
+    Checked(Element, bool),
+    Chosen(Element, String),
+    /// It was verified, in a way that cannot be repeated.
+    Once(Element),
+}
+
+impl Kept {
+    pub fn element(&self) -> &Element {
+        match self {
+            Self::Text(Written { element, .. })
+            | Self::Checked(element, _)
+            | Self::Chosen(element, _)
+            | Self::Once(element) => element,
+        }
+    }
+}
+
+/// What a value is meant for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Meant {
+    /// Whatever the field takes.
+    Value,
+    /// One of the options of the field, or of the group that it belongs to.
+    Option,
+}
+
+impl Actor<'_> {
+    pub(super) async fn set_value(&mut self, step: &SetValue) -> Result<()> {
+        let manner = Manner { clear: step.clear.unwrap_or(true), slowly: step.slowly };
+        let (mark, kept) = self.set_target(&step.target, &step.value, Meant::Value, manner).await?;
+        if step.submit {
+            return self.submit_by_enter(&mark, kept.element()).await;
+        }
+        self.await_quiet(&mark).await?;
+        self.confirm(&kept).await
+    }
+
+    pub(super) async fn select(&mut self, target: &Target, option: &Entry) -> Result<()> {
+        let (mark, kept) = self.set_target(target, option, Meant::Option, Manner::AT_ONCE).await?;
+        self.await_quiet(&mark).await?;
+        self.confirm(&kept).await
+    }
+
+    pub(super) async fn check(&mut self, target: &Target, checked: bool) -> Result<()> {
+        let (mark, kept) = retrying!(self, {
+            let element = self.locate(target, Locating::Field).await?;
+            let (mark, facts) = tokio::join!(self.tab.begin(self.deadline), self.ask_of(&element, "inspect"));
+            Ok((mark?, self.toggle(&element, &facts?, checked).await?))
+        })?;
+        self.await_quiet(&mark).await?;
+        self.confirm(&kept).await
+    }
+
+    async fn set_target(
+        &mut self,
+        target: &Target,
+        entry: &Entry,
+        meant: Meant,
+        manner: Manner,
+    ) -> Result<(Mark, Kept)> {
+        retrying!(self, {
+            let (element, by_group) = self.locate_field(target).await?;
+            let (mark, facts) = tokio::join!(self.tab.begin(self.deadline), self.ask_of(&element, "inspect"));
+            let (mark, meant) = (mark?, if by_group { Meant::Option } else { meant });
+            let kept = self.set(&element, &facts?, entry, meant, manner, &mark).await?;
+            Ok((mark, kept))
+        })
+    }
+
+    /// Gives any kind of field its value, as a part of the action that began at `mark`.
+    pub(super) async fn set(
+        &mut self,
+        element: &Element,
+        facts: &Facts,
+        entry: &Entry,
+        meant: Meant,
+        manner: Manner,
+        mark: &Mark,
+    ) -> Result<Kept> {
+        let element = &Element { id: facts.id, ..element.clone() };
+        let texts: Vec<_> =
+            entry.texts().iter().map(|text| self.entered(text, &element.frame)).collect::<Result<_>>()?;
+        let one = if let [text] = &texts[..] { Some(text.as_str()) } else { None };
+        let is_plain = !facts.suggests || !manner.clear || one == Some("");
+        match (facts.kind, one, meant) {
+            (Kind::Select, ..) => self.choose_native(element, facts, &texts).await,
+            (Kind::File, ..) => self.attach(element, &texts).await.map(|()| Kept::Once(element.clone())),
+            (Kind::Toggle | Kind::Radio, Some(text), Meant::Value) if let Some(checked) = truth(text) => {
+                self.toggle(element, facts, checked).await
+            }
+            (Kind::Slider, Some(text), _) => self.slide(element, text).await,
+            (Kind::Text | Kind::Rich | Kind::Picked, Some(text), Meant::Value) if is_plain => {
+                self.write(element, facts, text, manner).await.map(Kept::Text)
+            }
+            _ => self.choose(element, facts, &texts, meant, mark).await,
+        }
+    }
+
+    /// Fails if the page has taken back what was set.
+    pub(super) async fn confirm(&mut self, kept: &Kept) -> Result<()> {
+        let Ok(facts) = self.ask_of(kept.element(), "inspect").await else { return Ok(()) };
+        self.judge(kept, facts)
+    }
+
+    pub(super) fn judge(&mut self, kept: &Kept, facts: Facts) -> Result<()> {
+        let now = match kept {
+            Kept::Text(written) => return self.judge_text(written, facts),
+            Kept::Checked(_, checked) if facts.checked != Some(*checked) => {
+                if *checked { "unchecked" } else { "checked" }.into()
+            }
+            Kept::Chosen(_, value) if facts.value != *value => quote(&clip(&facts.value, 100)),
+            _ => return Ok(()),
+        };
+        Err(failure(format!("{} was set, and the page made it {now} again", kept.element().description)))
+    }
+
+    pub(super) async fn toggle(&mut self, element: &Element, facts: &Facts, checked: bool) -> Result<Kept> {
+        let element = Element { id: facts.id, ..element.clone() };
+        if !matches!(facts.kind, Kind::Toggle | Kind::Radio) {
+            return Err(
+                failure(format!("{} is no checkbox, radio or switch", element.description)).with_hint("`click` it")
+            );
+        }
+        if facts.checked != Some(checked) {
+            if facts.kind == Kind::Radio && !checked {
+                return Err(failure(format!("{} cannot be unchecked", element.description))
+                    .with_hint("check another of its group"));
+            }
+            self.click_on(&element, Stroke::default(), false).await?;
+            // A box that was partly checked may pass through the other state.
+            if facts.checked.is_none()
+                && self.ask_of::<Facts>(&element, "inspect").await.is_ok_and(|now| now.checked == Some(!checked))
+            {
+                self.click_on(&element, Stroke::default(), false).await?;
+            }
+            let state = if checked { "checked" } else { "unchecked" };
+            self.await_state(&element, state, |now| now.checked == Some(checked)).await?;
+        }
+        Ok(Kept::Checked(element, checked))
+    }
+
+    /// Moves an ARIA slider by its arrow keys, which every one must have.
+    async fn slide(&mut self, element: &Element, text: &str) -> Result<Kept> {
+        let goal: f64 = text.trim().parse().map_err(|_| failure(format!("{} takes a number", element.description)))?;
+        self.take_focus(element, None).await?;
+        let (mut before, mut nudges) = (None::<f64>, 1.0);
+        loop {
+            let facts: Facts = self.ask_of(element, "inspect").await?;
+            let now: f64 = facts.code.as_deref().and_then(|now| now.parse().ok()).unwrap_or(f64::NAN);
+            if (now - goal).abs() < 1e-9 {
+                return Ok(Kept::Chosen(element.clone(), facts.value));
+            }
+            if let Some(before) = before {
+                let is_nearer = (goal - now).abs() < (goal - before).abs();
+                nudges = ((goal - now).abs() / ((now - before).abs() / nudges)).round().min(NUDGES);
+                if !is_nearer || nudges < 1.0 {
+                    return Err(Error::new(
+                        ErrorCode::StepFailed,
+                        format!("{} goes no nearer to {goal} than {now}", element.description),
+                    ));
+                }
+            }
+            let arrow = if goal > now { "ArrowRight" } else { "ArrowLeft" }.parse()?;
+            self.deliver((0..nudges as u32).fold(Input::to(&element.frame.session), |input, _| input.press(&arrow)))
+                .await?;
+            before = Some(now);
+        }
+    }
+}

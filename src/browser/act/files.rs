@@ -1,0 +1,270 @@
+//! The steps that move files: uploads, drops and downloads. Every path passes the path gate.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
+use chromiumoxide::cdp::browser_protocol::dom::SetFileInputFilesParams;
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchDragEventParams, DispatchDragEventType, DragData, DragDataItem,
+};
+use chromiumoxide::cdp::browser_protocol::page::SetInterceptFileChooserDialogParams;
+use chromiumoxide::cdp::browser_protocol::target::GetTargetInfoParams;
+use serde::Deserialize;
+use tokio::time::Instant;
+
+use super::actor::{Actor, failure, retrying};
+use super::hand::{Chooser, Transfer};
+use super::input::{Input, Stroke};
+use super::locate::{Element, Locating};
+use super::record::Remark;
+use super::step::{Download, DropOn, Place, Upload};
+use super::typing::{Facts, Kind};
+use crate::browser::cdp::Session;
+use crate::browser::settle::Mark;
+use crate::browser::tab::Tab;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::{clip, quote};
+
+/// How long a download that no step asked for is waited for.
+const UNASKED: Duration = Duration::from_secs(2);
+/// Copy, link and move.
+const ANY_DRAG_OPERATION: i64 = 19;
+
+/// While this lives, file choosers are held back for a step to answer. After it, a person can use them again.
+pub(crate) struct Choosers(Vec<Session>);
+
+impl Drop for Choosers {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|session| session.send(SetInterceptFileChooserDialogParams::new(false)));
+    }
+}
+
+impl Tab {
+    pub(super) fn hold_choosers(&self) -> Choosers {
+        let mut sessions: Vec<_> = self.state().frames().into_iter().map(|frame| frame.session).collect();
+        sessions.dedup();
+        sessions.iter().for_each(|session| session.send(SetInterceptFileChooserDialogParams::new(true)));
+        Choosers(sessions)
+    }
+
+    /// Has the browser put this tab's downloads into `folder`, under names of its own, and tell of them.
+    pub(super) async fn accept_downloads(&self, folder: &Path) -> Result<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Info {
+            target_info: Option<Box<Info>>,
+            browser_context_id: Option<String>,
+        }
+        if std::mem::replace(&mut self.hand().accepts_downloads, true) {
+            return Ok(());
+        }
+        crate::store::private_dir(folder)?;
+        let root = self.session().connection().root();
+        let info: Info = root.call_as(GetTargetInfoParams { target_id: Some(self.id().to_owned().into()) }).await?;
+        let behave = |context: Option<String>| {
+            root.call(SetDownloadBehaviorParams {
+                browser_context_id: context.map(Into::into),
+                download_path: Some(folder.to_string_lossy().into()),
+                events_enabled: Some(true),
+                ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
+            })
+        };
+        // The profile's own context has an id too, but is known to this command only by none.
+        if behave(info.target_info.and_then(|info| info.browser_context_id)).await.is_err() {
+            behave(None).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Actor<'_> {
+    fn readable(&self, files: &[impl AsRef<Path>]) -> Result<Vec<String>> {
+        files.iter().map(|file| Ok(self.rules.guards.paths.read(file.as_ref())?.to_string_lossy().into())).collect()
+    }
+
+    pub(super) async fn upload(&mut self, step: &Upload) -> Result<()> {
+        let files = self.readable(&step.files)?;
+        let mark = self.tab.begin(self.deadline).await?;
+        if let Some(target) = &step.target {
+            self.tab.hand().chooser = None;
+            let is_done = retrying!(self, {
+                let element = self.locate_upload(target).await?;
+                let facts: Facts = self.ask_of(&element, "inspect").await?;
+                if facts.kind == Kind::File {
+                    return self.attach(&Element { id: facts.id, ..element }, &files).await.map(|()| true);
+                }
+                self.click_on(&element, Stroke::default(), false).await.map(|_| false)
+            })?;
+            if is_done {
+                return self.await_quiet(&mark).await;
+            }
+            let since = Instant::now();
+            while self.tab.hand().chooser.is_none() && self.may_change(since).await? {}
+        }
+        let Some(Chooser { session, input, multiple }) = self.tab.hand().chooser.take() else {
+            return Err(failure("no file chooser is open".into())
+                .with_hint("target the file input or the button that opens one; a drop zone takes `drop`"));
+        };
+        self.tab.hand().heard.retain(|remark| !matches!(remark, Remark::ChooserOpen));
+        check_count(files.len(), multiple)?;
+        if !files.is_empty() {
+            self.deliver(Input::to(&session).command(SetFileInputFilesParams {
+                backend_node_id: Some(input),
+                ..SetFileInputFilesParams::new(files)
+            }))
+            .await?;
+        }
+        self.await_quiet(&mark).await
+    }
+
+    /// A file input may be hidden without a trace in the view.
+    async fn locate_upload(&mut self, target: &super::Target) -> Result<Element> {
+        let shown = self.locate(target, Locating::Field).await;
+        if !shown.as_ref().is_err_and(|error| error.code() == ErrorCode::NotFound) {
+            return shown;
+        }
+        let view = self.tab.view_with_hidden(self.deadline).await?;
+        let hidden = self.tab.locate(&view, target, Locating::Field, self.deadline).await.ok();
+        let Some(input) = hidden.filter(|found| found.node().is_some_and(|node| node.input_type == "file")) else {
+            return shown;
+        };
+        self.touch(target, &input);
+        Ok(input)
+    }
+
+    /// Gives a file input its files. Pages often empty it at once, so there is nothing to read back.
+    pub(super) async fn attach(&mut self, input: &Element, files: &[String]) -> Result<()> {
+        let files = self.readable(files)?;
+        let facts: Facts = self.ask_of(input, "inspect").await?;
+        if facts.disabled {
+            return Err(Error::new(ErrorCode::NotActionable, format!("{} is disabled", input.description)));
+        }
+        check_count(files.len(), facts.multiple)?;
+        if files.is_empty() {
+            return self.ask(&input.frame, "pick", serde_json::json!({ "id": input.id, "value": "" })).await;
+        }
+        let object_id = Some(self.tab.unless_blocked(self.deadline, input.frame.handle(input.id)).await?);
+        self.deliver(
+            Input::to(&input.frame.session)
+                .command(SetFileInputFilesParams { object_id, ..SetFileInputFilesParams::new(files) }),
+        )
+        .await
+        .map(drop)
+    }
+
+    pub(super) async fn drop_on(&mut self, step: &DropOn) -> Result<()> {
+        let files = self.readable(&step.files)?;
+        let items = step.data.iter().map(|(kind, text)| DragDataItem::new(kind, text)).collect();
+        let data = DragData { items, files: Some(files), drag_operations_mask: ANY_DRAG_OPERATION };
+        let point = self.point_of(&Place::On(step.target.clone())).await?;
+        let drag = |kind| {
+            Input::to(&point.session).command(DispatchDragEventParams::new(
+                kind,
+                point.local.0,
+                point.local.1,
+                data.clone(),
+            ))
+        };
+        let element = self.record.touched.last().map(|touched| touched.element.clone());
+        let Some(element) = element else { return Ok(()) };
+        self.ask::<bool>(&element.frame, "dropWelcomed", ()).await?;
+        self.deliver(drag(DispatchDragEventType::DragEnter)).await?;
+        self.deliver(drag(DispatchDragEventType::DragOver)).await?;
+        // A file that the page does not take would be opened in its place.
+        if !self.ask(&element.frame, "dropWelcomed", ()).await? {
+            self.deliver(drag(DispatchDragEventType::DragCancel)).await?;
+            return Err(failure(format!("{} takes no drop", element.description))
+                .with_hint("target the drop zone, or use `upload`"));
+        }
+        self.deliver(drag(DispatchDragEventType::Drop)).await?;
+        self.await_effect(&point.mark).await
+    }
+
+    pub(super) async fn download(&mut self, step: &Download) -> Result<()> {
+        let path = step.save_as.as_deref().map(|path| self.rules.guards.paths.write(path)).transpose()?;
+        self.tab.accept_downloads(self.rules.download_folder).await?;
+        let mut index = self.tab.hand().downloads.len().saturating_sub(1);
+        let mark = match &step.target {
+            Some(target) => {
+                index = self.tab.hand().downloads.len();
+                retrying!(self, {
+                    let element = self.locate(target, Locating::Any).await?;
+                    self.click_on(&element, Stroke::default(), true).await
+                })?
+            }
+            None => Mark::now(self.tab),
+        };
+        self.await_quiet(&mark).await?;
+        // A link's download is a request that no page can see, so only time tells that there is none.
+        let since = Instant::now();
+        while self.tab.hand().downloads.len() <= index {
+            self.tab.check_usable()?;
+            if since.elapsed() > self.tab.settings.timeout / 3 || !self.pause().await {
+                return Err(failure("no download began".into())
+                    .with_hint(r#"if it is slow to begin, wait for it with {"do":"download"}"#));
+            }
+        }
+        while self.transfer(index) == Transfer::Running {
+            if !self.pause().await {
+                return Err(Error::new(ErrorCode::Timeout, "the download has not ended")
+                    .with_hint(r#"wait for it with {"do":"download"}"#));
+            }
+        }
+        self.keep_download(index, path)
+    }
+
+    fn transfer(&self, index: usize) -> Transfer {
+        self.tab.hand().downloads[index].transfer.clone()
+    }
+
+    /// Saves the downloads that a step began by the way.
+    pub(super) async fn keep_downloads(&mut self) -> Result<()> {
+        let (count, since) = (self.tab.hand().downloads.len(), Instant::now());
+        for index in 0..count {
+            while self.last
+                && self.transfer(index) == Transfer::Running
+                && since.elapsed() < UNASKED
+                && self.pause().await
+            {}
+            let name = self.tab.hand().downloads[index].name.clone();
+            match self.transfer(index) {
+                Transfer::Running if self.last => self.remark(Remark::Downloading(name)),
+                Transfer::Arrived | Transfer::Broken => self.keep_download(index, None)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves a download that has ended to `path`, or else to a new file that is named as the page suggests.
+    fn keep_download(&mut self, index: usize, path: Option<PathBuf>) -> Result<()> {
+        let download = self.tab.hand().downloads[index].clone();
+        let (from, to) = match download.transfer {
+            Transfer::Arrived => (
+                self.rules.download_folder.join(&download.id),
+                path.map_or_else(|| self.rules.guards.paths.fresh(&download.name), Ok)?,
+            ),
+            Transfer::Saved(saved) => (saved.clone(), path.unwrap_or(saved)),
+            _ => {
+                self.tab.hand().downloads[index].transfer = Transfer::Lost;
+                return Err(Error::new(
+                    ErrorCode::Download,
+                    format!("the download of {} failed", quote(&clip(&download.name, 100))),
+                ));
+            }
+        };
+        self.tab.hand().downloads[index].transfer = Transfer::Lost;
+        let moved = std::fs::rename(&from, &to)
+            .or_else(|_| std::fs::copy(&from, &to).and_then(|_| std::fs::remove_file(&from)));
+        let bytes =
+            moved.and_then(|()| to.metadata()).map_err(|cause| Error::io("save the download as", &to, cause))?.len();
+        self.tab.hand().downloads[index].transfer = Transfer::Saved(to.clone());
+        self.remark(Remark::Downloaded { path: to, bytes });
+        Ok(())
+    }
+}
+
+fn check_count(files: usize, multiple: bool) -> Result<()> {
+    if files > 1 && !multiple { Err(failure(format!("the input takes one file, not {files}"))) } else { Ok(()) }
+}

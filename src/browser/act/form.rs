@@ -1,0 +1,220 @@
+//! Fills many fields as one action, reads each back, and submits only if all of them hold.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use tokio::time::Instant;
+
+use super::actor::Actor;
+use super::choose::{Kept, Meant};
+use super::matching::Fit;
+use super::record::Remark;
+use super::reveal::Found;
+use super::step::{Field, Fill, Submit};
+use super::target::Target;
+use super::typing::{Facts, Manner};
+use crate::browser::settle::{Mark, Patience};
+use crate::browser::view::View;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::count;
+
+const QUIET: Patience = Patience { frame: false, grace: false };
+
+/// A form on its way.
+struct Filling<'f> {
+    mark: Mark,
+    /// The latest capture. It serves for as long as it has the next field.
+    view: Arc<View>,
+    filled: Vec<(&'f Field, Kept)>,
+    /// Fields that were found, and did not take their value.
+    faults: Vec<Error>,
+}
+
+impl Filling<'_> {
+    /// Keeps what is wrong with one field, so that the others are still filled. Anything worse ends the step.
+    fn note(&mut self, attempt: Result<bool>) -> Result<()> {
+        use ErrorCode::{Ambiguous, NotActionable, NotFound, StepFailed};
+        match attempt {
+            Err(error) if matches!(error.code(), Ambiguous | NotActionable | NotFound | StepFailed) => {
+                self.faults.push(error)
+            }
+            other => drop(other?),
+        }
+        Ok(())
+    }
+}
+
+/// How hard a field is looked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Search {
+    /// By its whole label, in the capture at hand.
+    Captured,
+    /// Also in closed sections and other tabs.
+    Everywhere,
+    /// Also by a part of a word.
+    Loosely,
+}
+
+/// Whether a later attempt may go better.
+fn is_open(attempt: &Result<bool>) -> bool {
+    attempt
+        .as_ref()
+        .map_or_else(|error| matches!(error.code(), ErrorCode::NotFound | ErrorCode::NotActionable), |found| !found)
+}
+
+impl Actor<'_> {
+    pub(super) async fn fill_form(&mut self, step: &Fill) -> Result<()> {
+        self.select_tab(&step.tab_path).await?;
+        let fields: Vec<_> = step
+            .fields
+            .0
+            .iter()
+            .map(|field| Field { target: field.target.inside(step.within.as_ref()), value: field.value.clone() })
+            .collect();
+        let (view, mark) = tokio::try_join!(self.tab.view(self.deadline), self.tab.begin(self.deadline))?;
+        let mut form = Filling { mark, view, filled: Vec::new(), faults: Vec::new() };
+        let (mut postponed, mut unmatched) = (Vec::new(), Vec::new());
+        for field in &fields {
+            if !self.fill_in_turn(&mut form, field).await? {
+                postponed.push(field);
+            }
+        }
+        // A field may appear or be enabled only by one that was given after it.
+        for field in postponed {
+            unmatched.extend(self.fill_at_last(&mut form, field).await?);
+        }
+        self.read_form_back(&mut form).await?;
+        for touched in &mut self.record.touched {
+            let given = fields.iter().zip(&step.fields.0).find(|(placed, _)| placed.target == touched.target);
+            given.into_iter().for_each(|(_, given)| touched.target = given.target.clone());
+        }
+        if step.strict || form.filled.is_empty() || !form.faults.is_empty() {
+            form.faults.append(&mut unmatched);
+        }
+        self.record.remarks.extend(unmatched.into_iter().map(Remark::NotFilled));
+        if !form.faults.is_empty() {
+            return Err(summary(&form.faults, fields.len(), step.submit != Submit::No));
+        }
+        if step.submit == Submit::No {
+            return Ok(());
+        }
+        let filled: Vec<_> = form.filled.iter().map(|(_, kept)| kept.element()).collect();
+        self.submit_form(step, &filled).await
+    }
+
+    /// Returns whether the field is dealt with. One that is missing or blocked is left for later.
+    async fn fill_in_turn<'f>(&mut self, form: &mut Filling<'f>, field: &'f Field) -> Result<bool> {
+        let mut attempt = self.try_field(form, field, Search::Captured).await;
+        if is_open(&attempt) || attempt.as_ref().is_err_and(|error| error.code() == ErrorCode::Ambiguous) {
+            // What the earlier fields have set off may bring this one, or its options.
+            self.settle(&form.mark, QUIET).await?;
+            attempt = self.try_field(form, field, Search::Everywhere).await;
+        }
+        if is_open(&attempt) {
+            return Ok(false);
+        }
+        form.note(attempt).map(|()| true)
+    }
+
+    /// The last try for a field. Returns why nothing matches it, if so.
+    async fn fill_at_last<'f>(&mut self, form: &mut Filling<'f>, field: &'f Field) -> Result<Option<Error>> {
+        self.settle(&form.mark, QUIET).await?;
+        let since = Instant::now();
+        let mut attempt = self.try_field(form, field, Search::Loosely).await;
+        while is_open(&attempt) && self.may_change(since).await? {
+            attempt = self.try_field(form, field, Search::Loosely).await;
+        }
+        match attempt {
+            Ok(false) => self.no_field(&field.target).await.map(Some),
+            _ => form.note(attempt).map(|()| None),
+        }
+    }
+
+    /// Returns whether the field was found.
+    async fn try_field<'f>(&mut self, form: &mut Filling<'f>, field: &'f Field, search: Search) -> Result<bool> {
+        let Some((element, by_group)) = self.find_field(form, &field.target, search).await? else { return Ok(false) };
+        self.touch(&field.target, &element);
+        let facts: Facts = self.ask_of(&element, "inspect").await?;
+        // Since the capture, another tab may have been opened.
+        if search == Search::Captured && !facts.visible {
+            return Ok(false);
+        }
+        let meant = if by_group { Meant::Option } else { Meant::Value };
+        let kept = self.set(&element, &facts, &field.value, meant, Manner::AT_ONCE, &form.mark).await?;
+        form.filled.push((field, kept));
+        Ok(true)
+    }
+
+    /// The whole label comes first, shown or not; then its words; and a part of a word only as the last resort.
+    async fn find_field(&mut self, form: &mut Filling<'_>, target: &Target, search: Search) -> Result<Option<Found>> {
+        if search != Search::Captured {
+            form.view = self.tab.view(self.deadline).await?;
+        }
+        let whole = self.field_in(&form.view, target, Fit::Whole).await?;
+        if search == Search::Captured || whole.as_ref().is_some_and(|(element, _)| element.index.is_some()) {
+            return Ok(whole);
+        }
+        let mut found = self.uncover(target, Fit::Whole, &form.mark).await?.or(whole);
+        // A loose match must not overwrite a field that another label has named.
+        let is_free = |(element, _): &Found| !form.filled.iter().any(|(_, kept)| kept.element().is(element));
+        if found.is_none() {
+            let least = if search == Search::Loosely { Fit::Part } else { Fit::Words };
+            found = self.field_in(&form.view, target, least).await?.filter(is_free);
+        }
+        if found.is_none() && search == Search::Everywhere {
+            found = self.uncover(target, Fit::Words, &form.mark).await?.filter(is_free);
+        }
+        if found.is_none() && search == Search::Everywhere {
+            found = self.explore(target, &form.mark).await?.filter(is_free);
+        }
+        form.view = self.tab.view(self.deadline).await?;
+        Ok(found)
+    }
+
+    /// Leaves the last field, lets the page have its say, and fills once more what it has reset meanwhile.
+    async fn read_form_back(&mut self, form: &mut Filling<'_>) -> Result<()> {
+        for last_try in [false, true] {
+            let Some((_, last)) = form.filled.last() else { break };
+            drop(last.element().frame.call::<(), _>("dropFocus", ()));
+            self.await_quiet(&form.mark).await?;
+            let answers =
+                join_all(form.filled.iter().map(|(_, kept)| self.ask_of::<Facts>(kept.element(), "inspect"))).await;
+            let remarks = self.record.remarks.len();
+            let mut lost = Vec::new();
+            for ((field, kept), facts) in std::mem::take(&mut form.filled).into_iter().zip(answers) {
+                let facts = if facts.is_ok() { facts.ok() } else { self.successor(&field.target, &kept).await };
+                match facts.map_or(Ok(()), |facts| self.judge(&kept, facts)) {
+                    Ok(()) => form.filled.push((field, kept)),
+                    Err(error) if last_try => form.faults.push(error),
+                    Err(_) => lost.push(field),
+                }
+            }
+            if lost.is_empty() {
+                break;
+            }
+            self.record.remarks.truncate(remarks);
+            for field in lost {
+                let unmatched = self.fill_at_last(form, field).await?;
+                form.faults.extend(unmatched);
+            }
+        }
+        Ok(())
+    }
+
+    /// The field that has replaced one which was rendered anew. A tab that took its fields away leaves none.
+    async fn successor(&self, target: &Target, kept: &Kept) -> Option<Facts> {
+        let view = self.tab.view(self.deadline).await.ok()?;
+        let (element, by_group) = self.field_in(&view, target, Fit::Whole).await.ok()??;
+        let is_same = !by_group && element.frame.document == kept.element().frame.document;
+        self.ask_of(&element, "inspect").await.ok().filter(|_| is_same)
+    }
+}
+
+/// All that went wrong with the fields, each with its own hint.
+fn summary(faults: &[Error], total: usize, would_submit: bool) -> Error {
+    let line =
+        |fault: &Error| format!("\n {fault}{}", fault.hint().map(|hint| format!("; {hint}")).unwrap_or_default());
+    let outcome = if would_submit { ", so nothing was submitted" } else { "" };
+    let lines: String = faults.iter().map(line).collect();
+    Error::new(faults[0].code(), format!("{} of {} not filled{outcome}:{lines}", faults.len(), count(total, "field")))
+}

@@ -1,0 +1,95 @@
+//! Which field of a view a form's label stands for. Pure.
+
+use super::matching::{Fit, field_fit, fit};
+use crate::browser::view::{Node, State, View};
+use crate::text::fold;
+
+/// What a label names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Labelled {
+    /// More than one is an ambiguity.
+    pub nodes: Vec<usize>,
+    pub fit: Fit,
+    /// The label is that of a group of radios or checkboxes, so a value names one of them.
+    pub by_group: bool,
+}
+
+fn is_mark(node: &Node) -> bool {
+    matches!(&*node.role, "radio" | "checkbox")
+}
+
+/// The best that `label` fits among `scope`.
+pub(super) fn labelled(view: &View, scope: &[usize], label: &str) -> Option<Labelled> {
+    let label = fold(label);
+    let ranked: Vec<_> = scope.iter().filter_map(|&index| rank(view, index, &label)).collect();
+    let key = |&(index, fit, unlikely, _): &(usize, Fit, u8, bool)| {
+        (fit, view.nodes[index].hidden, view.nodes[index].behind, unlikely)
+    };
+    let best = ranked.iter().min_by_key(|found| key(found))?;
+    let mut nodes: Vec<_> = ranked.iter().filter(|found| key(found) == key(best)).map(|found| found.0).collect();
+    nodes.dedup();
+    // The radios of one group share their `name` attribute.
+    let shares_name = |index: &usize| is_mark(&view.nodes[*index]) && fold(&view.nodes[*index].field_name) == label;
+    let by_name = nodes.len() > 1 && nodes.iter().all(shares_name);
+    nodes.truncate(if by_name { 1 } else { nodes.len() });
+    Some(Labelled { nodes, fit: best.1, by_group: best.3 || by_name })
+}
+
+/// The field that this node makes `label` stand for, how well, how unlikely, and whether as a group.
+fn rank(view: &View, index: usize, label: &str) -> Option<(usize, Fit, u8, bool)> {
+    let node = &view.nodes[index];
+    if node.is_field() {
+        // A widget's list has the same label as the widget.
+        let is_popup = node.role == "listbox" && node.option_count == 0;
+        return field_fit(view, index, label).map(|(fit, unlikely)| (index, fit, unlikely + u8::from(is_popup), false));
+    }
+    let fit = fit(&node.name, label);
+    let fields_in =
+        |range: std::ops::Range<usize>| range.filter(|&inner| view.nodes[inner].is_field()).collect::<Vec<_>>();
+    match &*node.role {
+        "group" | "radiogroup" => match &fields_in(view.below(index))[..] {
+            [only] if !is_mark(&view.nodes[*only]) => Some((*only, fit?, 3, false)),
+            [first, ..] if is_mark(&view.nodes[*first]) => Some((index, fit?, 3, true)),
+            _ => None,
+        },
+        "text" | "heading" => {
+            let next = (index + 1..view.nodes.len()).find(|&next| !view.nodes[next].is_group())?;
+            let fit = fit.filter(|fit| *fit == Fit::Whole && is_mark(&view.nodes[next]))?;
+            Some((next, fit, 4, fields_in(next..view.nodes.len().min(next + 4)).len() > 1))
+        }
+        // A button that opens a list of options, or that stays pressed.
+        "button" if node.is(State::Collapsed) || node.is(State::Pressed) => {
+            let by_lead = || self::fit(view.lead(index)?, label);
+            Some((
+                index,
+                by_lead().into_iter().chain(fit).min().filter(|fit| *fit == Fit::Whole)?.max(Fit::Part),
+                0,
+                false,
+            ))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::browser::view::sketch::view;
+
+    fn found(page: &str, label: &str) -> Option<(Vec<usize>, bool)> {
+        let view = view(page);
+        labelled(&view, &(0..view.nodes.len()).collect::<Vec<_>>(), label).map(|found| (found.nodes, found.by_group))
+    }
+
+    #[test]
+    fn a_group_s_own_name_beats_options_that_mention_it() {
+        assert_eq!(found("radiogroup Plan\n radio Free plan\n radio Pro plan", "plan"), Some((vec![0], true)));
+        assert_eq!(found("text Plan\nradio Free plan\nradio Pro plan", "plan"), Some((vec![1], true)));
+    }
+
+    #[test]
+    fn only_what_takes_a_value_is_a_field() {
+        assert_eq!(found("tab Email\nheading Email\nbutton Email", "Email"), None);
+        assert_eq!(found("textbox City\ntextbox City", "City"), Some((vec![0, 1], false)));
+    }
+}

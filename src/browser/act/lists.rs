@@ -1,0 +1,246 @@
+//! Chooses among a field's options, wherever it keeps them: in a native select, in a group, or in a list that opens.
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::actor::{Actor, failure};
+use super::choose::{Kept, Meant};
+use super::input::{Input, Stroke};
+use super::keys::Modifier;
+use super::locate::Element;
+use super::options::{Choice, find, find_whole};
+use super::record::Remark;
+use super::shown::says;
+use super::typing::{Facts, Kind, Manner, Written};
+use crate::browser::settle::{Mark, Patience};
+use crate::error::{ErrorCode, Result};
+use crate::text::{clip, fold, quote};
+
+const SHOWN: Patience = Patience { frame: true, grace: false };
+
+/// What a field offers, as `offerOf` in `page/world/choices.js` tells.
+#[derive(Deserialize)]
+struct Offer {
+    /// Its options come in a list that opens.
+    pops: bool,
+    open: bool,
+    multiple: bool,
+    /// What is clicked to open it.
+    face: u32,
+    /// The texts that it shows as its value.
+    shown: Vec<String>,
+    options: Vec<Choice>,
+}
+
+impl Actor<'_> {
+    /// Sets a native select as its own list would: that list is no part of the page, and takes no input.
+    pub(super) async fn choose_native(&mut self, element: &Element, facts: &Facts, texts: &[String]) -> Result<Kept> {
+        if facts.visible || facts.disabled {
+            self.check_editable(element, facts).await?;
+        }
+        let offer: Offer = self.ask_of(element, "offerOf").await?;
+        let chosen = self.pick_all(element, &offer, texts)?;
+        let is_wanted = |option: &Choice| chosen.contains(&option.id);
+        let labels: Vec<_> =
+            offer.options.iter().filter(|option| is_wanted(option)).map(|option| &*option.label).collect();
+        if offer.options.iter().any(|option| option.chosen != is_wanted(option)) {
+            self.record.sent = true;
+            let set =
+                self.ask::<()>(&element.frame, "chooseNative", json!({ "id": element.id, "chosen": chosen })).await;
+            set.or_else(|error| if self.is_outcome(&error) { Ok(()) } else { Err(error) })?;
+        }
+        Ok(Kept::Chosen(element.clone(), labels.join(", ")))
+    }
+
+    fn pick_all(&mut self, element: &Element, offer: &Offer, texts: &[String]) -> Result<Vec<u32>> {
+        if texts.len() != 1 && !offer.multiple {
+            return Err(failure(format!("{} takes one option, not {}", element.description, texts.len())));
+        }
+        texts.iter().map(|text| self.pick(element, &offer.options, text).map(|option| option.id)).collect()
+    }
+
+    fn pick<'o>(&mut self, element: &Element, options: &'o [Choice], text: &str) -> Result<&'o Choice> {
+        let option = find(options, text, &element.description)?;
+        if find_whole(options, text).is_none() {
+            self.remark(Remark::Holds { field: element.description.clone(), value: option.label.clone() });
+        }
+        Ok(option)
+    }
+
+    pub(super) async fn choose(
+        &mut self,
+        element: &Element,
+        facts: &Facts,
+        texts: &[String],
+        meant: Meant,
+        mark: &Mark,
+    ) -> Result<Kept> {
+        let offer: Offer = self.ask_of(element, "offerOf").await?;
+        if !offer.pops {
+            return self.choose_standing(element, &offer, texts).await;
+        }
+        if facts.disabled {
+            self.check_editable(element, facts).await?;
+        }
+        let chosen = async {
+            for text in texts {
+                if let Some(kept) = self.choose_from_list(element, facts, text, meant, mark).await? {
+                    return Ok(kept);
+                }
+            }
+            self.drop_others(element, texts).await.map(|()| Kept::Once(element.clone()))
+        };
+        let chosen = chosen.await;
+        // An open list would cover the next field. With none open, Escape would close the dialog around it.
+        if self.ask_of::<Offer>(element, "offerOf").await.is_ok_and(|offer| offer.open) {
+            self.deliver(Input::to(&element.frame.session).press(&"Escape".parse()?)).await?;
+            self.settle(mark, SHOWN).await?;
+        }
+        chosen
+    }
+
+    /// Radios, checkboxes, or a listbox that is always shown.
+    async fn choose_standing(&mut self, element: &Element, offer: &Offer, texts: &[String]) -> Result<Kept> {
+        let chosen = self.pick_all(element, offer, texts)?;
+        let mut kept = Kept::Once(element.clone());
+        for option in &offer.options {
+            let wanted = chosen.contains(&option.id);
+            let part = element.part(option.id, &option.label);
+            let facts: Facts =
+                if wanted || option.chosen && offer.multiple { self.ask_of(&part, "inspect").await? } else { continue };
+            if matches!(facts.kind, Kind::Toggle | Kind::Radio) {
+                kept = self.toggle(&part, &facts, wanted).await?;
+            } else if facts.selected != wanted {
+                let held = if offer.multiple { &[Modifier::ControlOrMeta][..] } else { &[] };
+                self.click_on(&part, Stroke { held, ..Stroke::default() }, false).await?;
+                self.await_state(&part, if wanted { "selected" } else { "deselected" }, |now| now.selected == wanted)
+                    .await?;
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Opens a list, finds the option, and clicks it. Returns what to keep if the text was taken as it is.
+    async fn choose_from_list(
+        &mut self,
+        element: &Element,
+        facts: &Facts,
+        text: &str,
+        meant: Meant,
+        mark: &Mark,
+    ) -> Result<Option<Kept>> {
+        let before: Offer = self.ask_of(element, "offerOf").await?;
+        if before.shown.iter().any(|shown| fold(shown) == fold(text)) {
+            return Ok(None);
+        }
+        let offer = self.search_list(element, facts, &before, text, mark).await?;
+        let is_free = facts.kind == Kind::Text && meant == Meant::Value;
+        let option = match self.pick(element, &offer.options, text) {
+            Ok(option) => option,
+            // Suggestions need not be taken. A field that insists on one drops the text when it is left.
+            Err(_) if is_free => {
+                self.ask::<()>(&element.frame, "dropFocus", ()).await?;
+                return Ok(Some(Kept::Text(Written { element: element.clone(), text: text.into() })));
+            }
+            Err(error) => {
+                return Err(if error.code() == ErrorCode::NotFound {
+                    error.recoded(ErrorCode::StepFailed)
+                } else {
+                    error
+                });
+            }
+        };
+        if offer.multiple && option.chosen {
+            return Ok(None);
+        }
+        self.click_on(&element.part(option.id, &option.label), Stroke::default(), false).await?;
+        self.settle(mark, SHOWN).await?;
+        let since = Instant::now();
+        loop {
+            let (Ok(now), Ok(held)) =
+                tokio::join!(self.ask_of::<Offer>(element, "offerOf"), self.ask_of::<Facts>(element, "inspect"))
+            else {
+                return Ok(None);
+            };
+            let is_marked = now.multiple && now.options.iter().any(|other| other.label == option.label && other.chosen);
+            // What was typed to search with proves nothing while the list is still open.
+            let own = if now.open && facts.kind == Kind::Text { "" } else { &held.value };
+            let shown = format!("{own} {}", now.shown.join(" "));
+            if is_marked || says(&shown, &option.label) || says(&shown, text) {
+                return Ok(None);
+            }
+            if !now.open && (now.shown != before.shown || !own.is_empty() && own != facts.value) {
+                self.remark(Remark::Holds { field: element.description.clone(), value: shown.trim().into() });
+                return Ok(None);
+            }
+            if !self.may_change(since).await? {
+                let (label, shown) = (quote(&clip(&option.label, 60)), quote(&clip(shown.trim(), 100)));
+                return Err(failure(format!("{label} was clicked, and {} shows {shown}", element.description)));
+            }
+        }
+    }
+
+    /// Brings the option into a list, if there is one: by opening it, by typing, or by turning its pages.
+    async fn search_list(
+        &mut self,
+        element: &Element,
+        facts: &Facts,
+        closed: &Offer,
+        text: &str,
+        mark: &Mark,
+    ) -> Result<Offer> {
+        let has_it = |offer: &Offer| find_whole(&offer.options, text).is_some();
+        if !closed.open {
+            self.click_on(&Element { id: closed.face, ..element.clone() }, Stroke::default(), false).await?;
+            self.settle(mark, SHOWN).await?;
+        }
+        let unfiltered: Offer = self.ask_of(element, "offerOf").await?;
+        if has_it(&unfiltered) {
+            return Ok(unfiltered);
+        }
+        let focused: Option<u32> = self.ask(&element.frame, "focusedId", ()).await?;
+        let search = Element {
+            id: if facts.kind == Kind::Text { element.id } else { focused.unwrap_or(element.id) },
+            ..element.clone()
+        };
+        let typed: Facts = self.ask_of(&search, "inspect").await?;
+        if typed.kind == Kind::Text && !typed.readonly {
+            self.key_in(&search, &typed, text, Manner::AT_ONCE).await?;
+            self.settle(mark, SHOWN).await?;
+        }
+        let (since, mut rewind) = (Instant::now(), true);
+        loop {
+            let offer: Offer = self.ask_of(element, "offerOf").await?;
+            if has_it(&offer) {
+                return Ok(offer);
+            }
+            let turn =
+                offer.options.first().map(|first| json!({ "id": first.id, "rewind": std::mem::take(&mut rewind) }));
+            if let Some(turn) = turn
+                && self.ask(&element.frame, "turnList", turn).await?
+            {
+                self.settle(mark, SHOWN).await?;
+            } else if !offer.options.is_empty() {
+                return Ok(offer);
+            } else if !self.may_change(since).await? {
+                // These are only for the error to list: none has the text, or the search would have left it.
+                let others = unfiltered.options.into_iter().filter(|option| !says(&option.label, text));
+                return Ok(Offer { options: others.collect(), ..offer });
+            }
+        }
+    }
+
+    /// A list of options is the whole choice, so others that the open list shows as chosen are dropped.
+    async fn drop_others(&mut self, element: &Element, texts: &[String]) -> Result<()> {
+        let Ok(offer) = self.ask_of::<Offer>(element, "offerOf").await else { return Ok(()) };
+        let wanted: Vec<_> =
+            texts.iter().filter_map(|text| find(&offer.options, text, "").ok()).map(|option| option.id).collect();
+        for option in
+            offer.options.iter().filter(|option| offer.multiple && option.chosen && !wanted.contains(&option.id))
+        {
+            self.click_on(&element.part(option.id, &option.label), Stroke::default(), false).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Finds a form's field, also one that a closed section or another tab holds.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::actor::Actor;
+use super::input::Stroke;
+use super::labels::{Labelled, labelled};
+use super::locate::{Element, Locating};
+use super::matching::Fit;
+use super::target::Target;
+use crate::browser::settle::{Mark, Patience};
+use crate::browser::view::View;
+use crate::error::{Error, ErrorCode, Result};
+
+/// How many sections and tabs are opened in search of one field.
+const OPENED_AT_MOST: usize = 24;
+
+/// A field, and whether it was named as a group of options.
+pub(super) type Found = (Element, bool);
+
+#[derive(Deserialize)]
+struct Unopened {
+    id: u32,
+    caption: String,
+}
+
+impl Actor<'_> {
+    /// The field that `target` names in the page as it is.
+    pub(super) async fn locate_field(&mut self, target: &Target) -> Result<Found> {
+        let view = self.tab.view(self.deadline).await?;
+        let found = match self.field_in(&view, target, Fit::Words).await? {
+            Some(found) => found,
+            None => (self.tab.locate(&view, target, Locating::Field, self.deadline).await?, false),
+        };
+        self.touch(target, &found.0);
+        Ok(found)
+    }
+
+    /// The field of `view` that `target` names, if its label fits at least as well as `least`.
+    pub(super) async fn field_in(&self, view: &Arc<View>, target: &Target, least: Fit) -> Result<Option<Found>> {
+        let found = async {
+            let Some(label) = target.plain_label() else {
+                return Ok(Some((self.tab.locate(view, target, Locating::Field, self.deadline).await?, false)));
+            };
+            let scope = self.scope_of(view, target).await?;
+            let Some(Labelled { nodes, by_group, .. }) =
+                labelled(view, &scope, label).filter(|found| found.fit <= least)
+            else {
+                return Ok(None);
+            };
+            Ok(Some((self.tab.one_of(view, target, &nodes)?, by_group)))
+        };
+        let found: Result<_> = found.await;
+        found.or_else(|error| if error.code() == ErrorCode::NotFound { Ok(None) } else { Err(error) })
+    }
+
+    async fn scope_of(&self, view: &View, target: &Target) -> Result<Vec<usize>> {
+        match &target.within {
+            Some(within) => self.tab.locate_part(view, within, true, self.deadline).await,
+            None => Ok((0..view.nodes.len()).collect()),
+        }
+    }
+
+    /// Why `target` names no field.
+    pub(super) async fn no_field(&self, target: &Target) -> Result<Error> {
+        let view = self.tab.view(self.deadline).await?;
+        Ok(match self.scope_of(&view, target).await {
+            Ok(scope) => self.tab.not_found(&view, target, &scope, Locating::Field),
+            Err(error) => error,
+        })
+    }
+
+    async fn shown_field(&self, target: &Target, least: Fit) -> Result<Option<Found>> {
+        self.field_in(&self.tab.view(self.deadline).await?, target, least).await
+    }
+
+    /// Opens what hides a field that is in the document, from the outside in.
+    pub(super) async fn uncover(&mut self, target: &Target, least: Fit, mark: &Mark) -> Result<Option<Found>> {
+        let whole = self.tab.view_with_hidden(self.deadline).await?;
+        // Hidden namesakes are no ambiguity that the caller could resolve; they are left to the search of each tab.
+        let Ok(Some((hidden, by_group))) = self.field_in(&whole, target, least).await else { return Ok(None) };
+        let mut opened = Vec::new();
+        while let Some(id) = self
+            .ask::<Option<u32>>(&hidden.frame, "openerOf", json!({ "id": hidden.id }))
+            .await?
+            .filter(|id| !opened.contains(id))
+        {
+            self.open_up(&Element::numbered(&whole, hidden.frame.clone(), id, "its section"), mark).await?;
+            opened.push(id);
+        }
+        // Widgets hide the native select or file input that they stand for.
+        let is_stood_for = hidden.node().is_some_and(|node| node.option_count > 0 || node.input_type == "file");
+        let stand_in = (opened.is_empty() && is_stood_for && self.ask_of(&hidden, "isInSight").await?)
+            .then_some((hidden, by_group));
+        Ok(self.shown_field(target, least).await?.or(stand_in))
+    }
+
+    /// Opens one section or tab after another, since many are rendered only then. In vain, it goes back to its tab.
+    pub(super) async fn explore(&mut self, target: &Target, mark: &Mark) -> Result<Option<Found>> {
+        let start = self.tab.view(self.deadline).await?;
+        let mut opened: Vec<Unopened> = Vec::new();
+        while opened.len() < OPENED_AT_MOST {
+            let view = self.tab.view(self.deadline).await?;
+            let (frame, within) = match (&target.within, view.modal()) {
+                (Some(within), _) => match self.tab.locate(&view, within, Locating::Part, self.deadline).await {
+                    Ok(part) => (part.frame, Some(part.id)),
+                    Err(_) => break,
+                },
+                (None, modal) => {
+                    (self.tab.main_frame(self.deadline).await?, modal.map(|modal| view.nodes[modal].element))
+                }
+            };
+            let unopened: Vec<Unopened> = self.ask(&frame, "unopened", json!({ "within": within })).await?;
+            let is_new = |next: &Unopened| opened.iter().all(|old| old.id != next.id && old.caption != next.caption);
+            let Some(next) = unopened.into_iter().find(is_new) else { break };
+            let opener = Element::numbered(&view, frame, next.id, "a section");
+            opened.push(next);
+            match self.open_up(&opener, mark).await {
+                Err(error) if !matches!(error.code(), ErrorCode::NotFound | ErrorCode::NotActionable) => {
+                    return Err(error);
+                }
+                _ => {}
+            }
+            if let Some(found) = self.shown_field(target, Fit::Words).await? {
+                return Ok(Some(found));
+            }
+        }
+        if !opened.is_empty() {
+            self.select_tab(&start.tab_path()).await?;
+        }
+        Ok(None)
+    }
+
+    async fn open_up(&mut self, opener: &Element, mark: &Mark) -> Result<()> {
+        self.click_on(opener, Stroke::default(), false).await?;
+        self.settle(mark, Patience { frame: true, grace: false }).await.map(drop)
+    }
+}

@@ -1,0 +1,137 @@
+//! Submits a form that was filled, and finds out whether it was accepted.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+
+use super::actor::{Actor, failure, retrying};
+use super::input::Stroke;
+use super::locate::{Element, Locating};
+use super::record::Remark;
+use super::step::{Fill, Submit};
+use super::submit_guard::rejected;
+use super::target::Target;
+use crate::browser::settle::site_of;
+use crate::browser::view::{Node, State, View};
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::{fold, quote};
+
+const BUTTONS_LISTED: usize = 8;
+
+impl Actor<'_> {
+    pub(super) async fn submit_form(&mut self, step: &Fill, filled: &[&Element]) -> Result<()> {
+        let requests = self.tab.state().requests.count();
+        let pressed = self.press_submit(step, filled).await;
+        pressed.map_err(|error| error.reworded_message(|cause| format!("the fields were filled; {cause}")))?;
+        let unchanged = std::mem::take(&mut self.record.unchanged);
+        // A dialog may hold the page, with the submit still to be confirmed.
+        let Ok(view) = self.tab.view(self.deadline).await else { return Ok(()) };
+        let invalid = rejections(&view, filled).map(|(index, message)| (self.tab.listed(&view, index), message));
+        rejected("the form was rejected", invalid.collect())?;
+        if let Some(answer) = self.refused_request(requests) {
+            return Err(failure(format!("the form was submitted, and its request failed with {answer}")));
+        }
+        self.record.unchanged = unchanged;
+        self.record.remarks.extend((!unchanged).then_some(Remark::Submitted));
+        Ok(())
+    }
+
+    async fn press_submit(&mut self, step: &Fill, filled: &[&Element]) -> Result<()> {
+        let clicked = retrying!(self, {
+            match self.submitter(step, filled).await? {
+                Some(button) => self.click_on(&button, Stroke::default(), true).await.map(Some),
+                None => Ok(None),
+            }
+        })?;
+        match (clicked, filled.last()) {
+            (Some(mark), _) => self.await_effect(&mark).await,
+            (None, Some(field)) => {
+                self.take_focus(field, None).await?;
+                self.press_in(&field.frame, &"Enter".parse()?).await
+            }
+            (None, None) => {
+                Err(failure("there is no field to tell the form by".into()).with_hint("name its button in `submit`"))
+            }
+        }
+    }
+
+    /// The button to press; none if the form has no button, and takes Enter.
+    async fn submitter(&mut self, step: &Fill, filled: &[&Element]) -> Result<Option<Element>> {
+        let named = if let Submit::By(button) = &step.submit { Some(button) } else { None };
+        let mut own = match named.map(Target::plain_label) {
+            Some(None) => Vec::new(),
+            name => self.own_buttons(filled, name.flatten()).await?,
+        };
+        if own.len() > 1 {
+            let listed =
+                own.iter().take(BUTTONS_LISTED).filter_map(|button| Some(self.tab.listed(&button.view, button.index?)));
+            let message = format!("several buttons may submit it: {}", listed.collect::<Vec<_>>().join(", "));
+            return Err(Error::new(ErrorCode::Ambiguous, message).with_hint("`click` one, or name it in `submit`"));
+        }
+        let Some(target) = named else { return Ok(own.pop()) };
+        let view = self.tab.view(self.deadline).await?;
+        let inside = self.tab.locate(&view, &target.inside(step.within.as_ref()), Locating::Any, self.deadline).await;
+        let button = match own.pop().or(inside.ok()) {
+            Some(button) => button,
+            None => self.tab.locate(&view, target, Locating::Any, self.deadline).await?,
+        };
+        self.touch(target, &button);
+        Ok(Some(button))
+    }
+
+    /// The submit buttons of the form that holds the latest field, or those of its buttons that have `name`.
+    async fn own_buttons(&self, filled: &[&Element], name: Option<&str>) -> Result<Vec<Element>> {
+        let view = self.tab.view(self.deadline).await?;
+        for field in filled.iter().rev() {
+            // It may have been rendered anew.
+            let serial = field.node().map(|node| node.serial);
+            let id = view.nodes.iter().find(|node| Some(node.serial) == serial).map_or(field.id, |node| node.element);
+            let found: Option<Vec<u32>> =
+                self.ask(&field.frame, "submittersOf", json!({ "id": id, "name": name.map(fold) })).await?;
+            if let Some(found) = found {
+                return Ok(found
+                    .into_iter()
+                    .map(|id| Element::numbered(&view, field.frame.clone(), id, "the submit button"))
+                    .collect());
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// The answer to the first thing that the page sent its own site after request number `since`, if it is a failure.
+    fn refused_request(&self, since: u64) -> Option<String> {
+        let state = self.tab.state();
+        let site = site_of(state.url());
+        let sent = state
+            .requests
+            .since(since)
+            .filter(|request| request.method != "GET" && request.kind != "Ping" && site_of(&request.url) == site);
+        // An app may renew its token and send again, so the last answer of each address counts.
+        let answers: HashMap<_, _> = sent.map(|request| (&request.url, request)).collect();
+        let first = answers.into_values().min_by_key(|request| request.began).filter(|request| request.has_failed())?;
+        Some(
+            first
+                .status
+                .map_or_else(|| quote(first.failure.as_deref().unwrap_or_default()), |status| format!("HTTP {status}")),
+        )
+    }
+}
+
+/// The fields that the page marks as wrong, each with its message.
+fn rejections<'v>(view: &'v View, filled: &[&Element]) -> impl Iterator<Item = (usize, &'v str)> {
+    let was_filled = |node: &Node| filled.iter().any(|field| field.node().is_some_and(|field| field.name == node.name));
+    // The next page of a wizard may mark its empty fields from the start.
+    let is_same_form = view.nodes.iter().any(|node| node.is_field() && was_filled(node));
+    let marked = view
+        .nodes
+        .iter()
+        .enumerate()
+        .filter(move |(_, node)| is_same_form && node.is_field() && node.is(State::Invalid));
+    marked.filter_map(|(index, node)| {
+        let mut beside = view.nodes[index + 1..].iter().take(3).take_while(|next| !next.is_field());
+        let said = beside.find(|next| next.message && next.is_text()).map(|text| text.name.as_str());
+        // A form that empties itself after a success marks its required fields too, and says nothing.
+        let bare = (!node.value.is_empty()).then_some("invalid");
+        Some((index, Some(node.problem.as_str()).filter(|problem| !problem.is_empty()).or(said).or(bare)?))
+    })
+}

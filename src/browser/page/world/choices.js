@@ -1,0 +1,134 @@
+// The options of a field: a native select, a group of radios or checkboxes, a listbox, or a list that pops up.
+
+import { isSeen } from "./aim.js";
+import { closest, eachChild, elementAt, elementOf, holds, idOf, isRendered, parentOf, queryDeep, tidy } from "./dom.js";
+import { FIELDS, announceValue } from "./fields.js";
+import { forgetLabels, referenced } from "./names.js";
+import { checkedOf, isDisabled } from "./roles.js";
+import { captionOf } from "./submits.js";
+
+const OPTIONS = "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]";
+const LISTS = "[role=listbox],[role=menu],[role=tree]";
+const MARKS = "input[type=radio],input[type=checkbox],[role=radio],[role=checkbox]";
+const OPENS = "[role=combobox],[aria-haspopup],[aria-autocomplete]";
+/** How far above its input a widget's own box may be. */
+const WIDGET_DEPTH = 5;
+
+/** The radios or checkboxes that `element` is one of, or holds. @param {Element} element */
+function marksOf(element) {
+  const within = (/** @type {Document | ShadowRoot | Element} */ root) =>
+    queryDeep(root, MARKS).filter((mark) => mark.getAttribute("aria-hidden") !== "true" && isSeen(mark));
+  if (!element.matches(MARKS)) return within(element);
+  if (element instanceof HTMLInputElement && element.name) {
+    const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+    const namesakes = within(root).filter((mark) => mark instanceof HTMLInputElement && mark.name === element.name && mark.form === element.form);
+    if (namesakes.length > 1) return namesakes;
+  }
+  const group = closest(element, "[role=radiogroup],[role=group],fieldset");
+  return group ? within(group) : [element];
+}
+
+/** The list that a control has open. @param {Element} field */
+function popupOf(field) {
+  const control = closest(field, OPENS) ?? field;
+  if (control.getAttribute("aria-expanded") === "false") return null;
+  const linked = [field, control].flatMap((owner) => [...referenced(owner, "aria-controls"), ...referenced(owner, "aria-owns")]);
+  const lists = linked.length > 0 ? linked : queryDeep(control, LISTS);
+  if (lists.length > 0) return lists.find(isRendered) ?? null;
+  // Unlinked, it is known only by floating over the page.
+  return queryDeep(document, LISTS).findLast((list) => isRendered(list) && floatsOverPage(list)) ?? null;
+}
+
+/** @param {Element} list */
+function floatsOverPage(list) {
+  for (let outer = /** @type {Element | null} */ (list), level = 0; outer && level < WIDGET_DEPTH; outer = parentOf(outer), level += 1) {
+    if (/absolute|fixed/.test(getComputedStyle(outer).position)) return true;
+  }
+  return false;
+}
+
+/** @param {Element} option */
+function describeOption(option) {
+  const native = option instanceof HTMLOptionElement;
+  return {
+    id: idOf(option),
+    label: native ? tidy(option.label) : captionOf(option),
+    code: native ? option.value : (option.getAttribute("value") ?? option.getAttribute("data-value")),
+    chosen: native ? option.selected : checkedOf(option) === true || option.getAttribute("aria-selected") === "true",
+    disabled: isDisabled(option),
+  };
+}
+
+/** The texts that a widget shows as its value: its own, or else those of the box around it. @param {Element} field */
+function shownBy(field) {
+  /** @type {string[]} */
+  const texts = [];
+  const labels = referenced(field, "aria-labelledby").filter((label) => !holds(field, label));
+  /** @param {Node} node */
+  const gather = (node) => {
+    if (node instanceof Text) texts.push(tidy(node.data));
+    if (!(node instanceof Element) || labels.includes(node) || node.matches(`${LISTS},${OPTIONS},legend,select,[aria-live],[id$=live-region]`)) return;
+    if (node.localName === "label" && !holds(node, field)) return;
+    if (isRendered(node) || node.localName === "slot") eachChild(node, gather);
+  };
+  let box = /** @type {Element | null} */ (field);
+  for (let level = 0; box && level < WIDGET_DEPTH && !texts.some(Boolean); box = parentOf(box), level += 1) {
+    const isRival = (/** @type {Element} */ other) => !holds(field, other) && !other.matches(`${LISTS},[aria-hidden=true],[tabindex='-1']`) && isRendered(other);
+    if (box !== field && (box === document.body || queryDeep(box, FIELDS).some(isRival))) break;
+    gather(box);
+  }
+  return texts.filter(Boolean);
+}
+
+/** What to click to open a widget whose input is tiny, or lies under its own placeholder. @param {Element} field */
+function faceOf(field) {
+  const { x, y, width, height } = field.getBoundingClientRect();
+  const hit = elementAt(x + width / 2, y + height / 2);
+  if (!(field instanceof HTMLInputElement) || (width >= 8 && holds(field, hit))) return field;
+  for (let outer = parentOf(field), level = 0; outer && level < WIDGET_DEPTH; outer = parentOf(outer), level += 1) {
+    const rect = outer.getBoundingClientRect();
+    if (rect.height > 100) break;
+    if (rect.width >= 40 && rect.height >= 12 && !/absolute/.test(getComputedStyle(outer).position) && (!hit || width < 8 || holds(outer, hit))) return outer;
+  }
+  return field;
+}
+
+/** `Offer` in `act/choose.rs` says what each part means. @param {{ id: number }} options */
+export function offerOf({ id }) {
+  const field = elementOf(id);
+  if (!field) return null;
+  forgetLabels();
+  const standing = { pops: false, open: true, face: id, shown: [] };
+  if (field instanceof HTMLSelectElement) return { ...standing, multiple: field.multiple, options: [...field.options].map(describeOption) };
+  const marks = field.matches(OPENS) ? [] : marksOf(field);
+  if (marks.length > 0 && !field.matches(LISTS)) {
+    return { ...standing, multiple: marks.some((mark) => mark.matches("[type=checkbox],[role=checkbox]")), options: marks.map(describeOption) };
+  }
+  const pops = !field.matches(LISTS) || field.matches(OPENS);
+  const list = pops ? popupOf(field) : field;
+  const options = list ? queryDeep(list, OPTIONS).filter(isRendered) : [];
+  const multiple = list?.matches("[aria-multiselectable=true],:has([aria-multiselectable=true],[role=menuitemcheckbox])") ?? false;
+  return { pops, open: list !== null, multiple, face: idOf(faceOf(field)), shown: shownBy(field), options: options.map(describeOption) };
+}
+
+/** @param {{ id: number, chosen: number[] }} options */
+export function chooseNative({ id, chosen }) {
+  const field = elementOf(id);
+  if (!(field instanceof HTMLSelectElement)) return;
+  field.focus();
+  for (const option of field.options) option.selected = chosen.includes(idOf(option));
+  announceValue(field);
+}
+
+/** Turns a page of a list that draws only what is in sight. Returns whether it moved. @param {{ id: number, rewind: boolean }} options */
+export function turnList({ id, rewind }) {
+  for (let outer = elementOf(id), level = 0; outer && outer !== document.body && level < WIDGET_DEPTH; outer = parentOf(outer), level += 1) {
+    // Room for twice the options that are drawn tells that others are not.
+    const drawn = [...outer.querySelectorAll(OPTIONS)].reduce((height, option) => height + option.getBoundingClientRect().height, 0);
+    if (drawn === 0 || outer.scrollHeight < Math.max(drawn * 1.5, outer.clientHeight + 2)) continue;
+    const before = outer.scrollTop;
+    outer.scrollTo({ top: rewind ? 0 : before + outer.clientHeight, behavior: "instant" });
+    return rewind || outer.scrollTop !== before;
+  }
+  return false;
+}

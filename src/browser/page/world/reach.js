@@ -1,0 +1,142 @@
+// What stands between a person and an element: a closed section, another tab, a pane to scroll. And a form's own button.
+
+import { isSeen } from "./aim.js";
+import { closest, elementAt, elementOf, holds, idOf, isRendered, parentOf, queryDeep } from "./dom.js";
+import { forgetLabels, referenced } from "./names.js";
+import { BUTTONS, captionOf, controlsOf, submittedBy } from "./submits.js";
+
+const SAVES = /^(submit|save|create|update|apply|send|add|sign ?(in|up)|log ?in|register|continue|next|confirm|search|done|finish|ok|go)\b/i;
+const NEVER_SAVES = /^(cancel|reset|clear|back|close|delete|remove|discard)\b/i;
+const CLOSED = "details:not([open])>summary,[aria-expanded=false]:not([aria-haspopup],[role=combobox],[aria-disabled=true],:disabled,[role=treeitem])";
+const LEADS_AWAY = "a[href]:not([href^='#'],[href^='javascript:']),a[href^='#/']";
+
+/** The control that shows `part`, which is hidden. @param {Element} part */
+function controlOver(part) {
+  if (part.id) {
+    const [id, hash] = [CSS.escape(part.id), CSS.escape(`#${part.id}`)];
+    const naming = `[aria-controls~="${id}"],[href="${hash}"],[data-bs-target="${hash}"],[data-target="${hash}"],[data-target="${id}"],[data-tab="${id}"]`;
+    const named = queryDeep(document, naming).find((control) => !holds(part, control) && isSeen(control));
+    if (named) return named;
+  }
+  const before = part.previousElementSibling;
+  const beside = before?.matches(CLOSED) ? before : before?.querySelector(CLOSED);
+  return referenced(part, "aria-labelledby").find((label) => label.matches("[role=tab],button") && isSeen(label)) ?? (beside && isSeen(beside) ? beside : null);
+}
+
+/** What to click next for a hidden element to show: the outermost closed thing around it. @param {{ id: number }} options */
+export function openerOf({ id }) {
+  forgetLabels();
+  /** @type {Element | null} */
+  let opener = null;
+  for (let inner = elementOf(id); inner; inner = parentOf(inner)) {
+    if (inner instanceof HTMLDetailsElement && !inner.open) opener = inner.querySelector("summary");
+    else if (!isRendered(inner) || inner.clientHeight === 0 || inner.matches("[hidden],[inert]")) opener = controlOver(inner) ?? opener;
+  }
+  return opener && isSeen(opener) ? idOf(opener) : null;
+}
+
+/**
+ * Closed sections, then other tabs: what they hold may not be in the document yet. None leaves the page or submits.
+ * @param {{ within: number | null }} options
+ */
+export function unopened({ within }) {
+  forgetLabels();
+  const root = (within && elementOf(within)) || document;
+  const isSafe = (/** @type {Element} */ control) => !control.matches(LEADS_AWAY) && !closest(control, "body>header,[role=banner],[role=menu]") && isSeen(control);
+  const sections = queryDeep(root, CLOSED).filter((control) => !closest(control, "nav,aside,[role=navigation]") && !control.matches("[type=submit],[role=tab]"));
+  /** @type {(inner: Element | null) => number} */
+  const depth = (inner) => (inner ? 1 + depth(closest(parentOf(inner), "[role=tabpanel]")) : 0);
+  // Inner tabs come first, since an outer one takes them away.
+  const tabs = queryDeep(root, "[role=tab]:not([aria-selected=true],[aria-disabled=true],:disabled)").sort((a, b) => depth(b) - depth(a));
+  return [...sections, ...tabs].filter(isSafe).map((control) => ({ id: idOf(control), caption: captionOf(control) }));
+}
+
+/**
+ * The buttons that may submit the form of a field, or those of its buttons that have `name`.
+ * @param {{ id: number, name: string | null }} options
+ */
+export function submittersOf({ id, name }) {
+  const field = elementOf(id);
+  if (!field) return null;
+  forgetLabels();
+  const owner = "form" in field && field.form instanceof HTMLFormElement ? field.form : closest(field, "form");
+  const form = owner instanceof HTMLFormElement ? owner : null;
+  const says = (/** @type {Element} */ button) => (name ? captionOf(button).toLowerCase() === name : SAVES.test(captionOf(button)));
+  const own = (form ? controlsOf(form) : []).filter((control) => control.matches(BUTTONS) && isSeen(control));
+  const submitting = own.filter((button) => submittedBy(button) && !NEVER_SAVES.test(captionOf(button)) && !button.matches("[aria-expanded],[role=tab],[role=combobox]"));
+  const stated = submitting.filter((button) => button.hasAttribute("type") || button.matches(".primary,.btn-primary"));
+  const tiers = name ? [own.filter(says)] : [stated.filter(says), stated, submitting.filter(says), submitting];
+  const found = tiers.find((tier) => tier.length > 0);
+  if (found) return found.map(idOf);
+  // Without a form's own button, the nearest that says so; but not one of another form, nor outside the field's dialog.
+  for (let outer = parentOf(field); outer; outer = outer.matches("dialog,[role=dialog]") ? null : parentOf(outer)) {
+    const near = queryDeep(outer, BUTTONS).filter((button) => (closest(button, "form") ?? form) === form && says(button) && isSeen(button));
+    if (near.length > 0) return near.map(idOf);
+  }
+  return [];
+}
+
+/** @param {Element} element @param {boolean} sideways */
+function scrolls(element, sideways) {
+  const room = sideways ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
+  const style = getComputedStyle(element);
+  return room > 1 && (element === document.scrollingElement || /auto|scroll/.test(sideways ? style.overflowX : style.overflowY));
+}
+
+/** The pane that a person would scroll: around `element`, else under the middle of the viewport, else the largest. @param {Element | null} element @param {boolean} sideways */
+function paneOf(element, sideways) {
+  const area = (/** @type {Element} */ pane) => pane.clientWidth * pane.clientHeight;
+  const largestIn = (/** @type {Element | Document} */ root) => queryDeep(root, "*").filter((pane) => scrolls(pane, sideways)).sort((a, b) => area(b) - area(a))[0];
+  const page = document.scrollingElement && scrolls(document.scrollingElement, sideways) ? document.scrollingElement : null;
+  const inner = element && !scrolls(element, sideways) && element !== document.documentElement ? largestIn(element) : null;
+  if (inner) return inner;
+  for (let outer = element ?? elementAt(innerWidth / 2, innerHeight / 2); outer; outer = parentOf(outer)) {
+    const matters = element || closest(outer, "dialog,[role=dialog]") || area(outer) * 2 > innerWidth * innerHeight;
+    if (matters && scrolls(outer, sideways)) return outer;
+  }
+  return element ? page : (page ?? largestIn(document));
+}
+
+/**
+ * Scrolls by pixels, or by most of the pane's height for each of `pages`. Returns whether it moved, or null if nothing can.
+ * @param {{ id: number | null, dx: number, dy: number, pages: number }} options
+ */
+export function scrollPane({ id, dx, dy, pages }) {
+  const element = id ? elementOf(id) : null;
+  const pane = element?.matches("canvas") ? null : paneOf(element, dx !== 0 && dy === 0);
+  if (!pane) return null;
+  const [left, top] = [pane.scrollLeft, pane.scrollTop];
+  pane.scrollBy({ left: dx, top: dy + pages * pane.clientHeight * 0.9, behavior: "instant" });
+  return pane.scrollLeft !== left || pane.scrollTop !== top;
+}
+
+/** @param {{ id: number }} options */
+export function bringIntoView({ id }) {
+  const element = elementOf(id);
+  element?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  return element && isSeen(element);
+}
+
+/** @param {{ id: number }} options */
+export function paneAround({ id }) {
+  const element = elementOf(id);
+  return element && idOf(paneOf(element, false) ?? element);
+}
+
+/** Whether a hidden field lies in a part of the page that is shown. @param {{ id: number }} options */
+export function isInSight({ id }) {
+  const field = elementOf(id);
+  const outer = field && parentOf(field);
+  return outer !== null && isRendered(outer);
+}
+
+/** @type {DragEvent | null} */
+let lastDragOver = null;
+globalThis.addEventListener("dragover", (event) => (lastDragOver = event), true);
+
+/** Whether the page has offered to take what was dragged over it since this was last asked. */
+export function dropWelcomed() {
+  const [event, target] = [lastDragOver, lastDragOver?.target];
+  lastDragOver = null;
+  return event !== null && (event.defaultPrevented || (target instanceof Element && target.matches("input,textarea,:read-write")));
+}

@@ -1,0 +1,79 @@
+//! `browser_form` on plain HTML.
+
+use axum::Router;
+use axum::http::StatusCode;
+use axum::routing::post;
+use serde_json::json;
+
+use super::Open;
+use crate::support::{Site, Text};
+
+const SETTINGS: &str = r#"<form><input name=q aria-label=Search><button>Go</button></form>
+<form method=post action=/save>
+  <div role=tablist onclick="for (const t of this.children) document.getElementById(t.getAttribute('aria-controls')).hidden = !(t.ariaSelected = t == event.target)">
+    <b role=tab aria-controls=one aria-selected=true>General</b> <b role=tab aria-controls=two>Mail</b></div>
+  <div id=one role=tabpanel>
+    <label>Username <input name=user></label> <input name=nick placeholder=Nickname> <input name=zip data-testid=postcode>
+    <p>Plan</p><label><input type=radio name=plan value=f>Free plan</label><label><input type=radio name=plan value=p>Pro plan</label>
+    <fieldset><legend>Days</legend><label><input type=checkbox name=day value=1 checked>Mon</label><label><input type=checkbox name=day value=2>Tue</label></fieldset>
+    <label><input type=checkbox name=firm onchange="setTimeout(() => late.innerHTML = '<label>VAT <input name=vat></label>', 200)">Company</label><p id=late></p>
+    <label>Land <select name=land onchange="setTimeout(() => city.innerHTML = '<option>Braga<option>Porto', 200)"><option>-<option>PT</select></label>
+    <label>City <select name=city id=city></select></label></div>
+  <div id=two role=tabpanel hidden><details><summary>Advanced</summary><label>Name * <input name=sender></label></details></div>
+  <button type=button>Cancel</button><button>Save</button></form>"#;
+
+#[tokio::test]
+async fn a_form_is_filled_by_whatever_its_fields_are_called() {
+    let page = Open::page(SETTINGS).await;
+    let fields = json!({"VAT": "PT1", "Name": "Ops", "username": "ada", "Nickname": "A", "postcode": 4000, "Plan": "Pro", "Days": ["Tue"], "firm": true, "Land": "PT", "City": "Porto"});
+    page.client
+        .ok("form", json!({"fields": fields, "submit": true, "strict": true}))
+        .await
+        .has("submitted")
+        .has("Thanks");
+    assert_eq!(page.saved(), ["user=ada&nick=A&zip=4000&plan=p&day=2&firm=on&vat=PT1&land=PT&city=Porto&sender=Ops"]);
+}
+
+#[tokio::test]
+async fn nothing_is_submitted_after_a_fault_nor_strictly_after_a_miss() {
+    let page = Open::page(SETTINGS).await;
+    let form = |fields, strict| json!({"fields": fields, "submit": "Save", "strict": strict});
+    page.client
+        .fails("form", form(json!({"Usrname": "a", "Nickname": "b"}), true))
+        .await
+        .has("nothing was submitted")
+        .has("nearest: e")
+        .has("\"Username\"");
+    page.client.fails("form", form(json!({"Land": "XX", "Nickname": "b"}), false)).await.has("no option \"XX\"");
+    assert!(page.saved().is_empty());
+    page.client
+        .ok("form", form(json!({"Usrname": "a", "Nickname": "c"}), false))
+        .await
+        .has("NOT FILLED")
+        .has("submitted");
+    page.saved().concat().has("user=&nick=c&");
+}
+
+#[tokio::test]
+async fn within_tells_namesakes_apart() {
+    let page = Open::page("<fieldset><legend>Billing</legend><input id=a aria-label=City></fieldset><fieldset><legend>Shipping</legend><input id=b aria-label=City></fieldset>").await;
+    page.client.fails("form", json!({"fields": {"City": "x"}})).await.has("in \"Shipping\"");
+    page.client
+        .ok("form", json!({"fields": [{"target": {"label": "City"}, "value": "Faro"}], "within": "Shipping"}))
+        .await;
+    assert_eq!(page.eval("[a.value, b.value]").await, json!(["", "Faro"]));
+}
+
+#[tokio::test]
+async fn a_rejected_submit_is_a_failure() {
+    let html = r#"<form onsubmit="event.preventDefault(); m.ariaInvalid = m.value == 'a@b'; m.value == 'a@b' ? e.hidden = false : fetch('/save', {method: 'POST'}).then(() => e.hidden = true)">
+        <label>Mail <input id=m type=email aria-describedby=e></label><p id=e hidden>Already taken</p><button>Save</button></form>"#;
+    let site =
+        Site::new(&[("/", html)], Router::new().route("/save", post(async || StatusCode::INTERNAL_SERVER_ERROR)));
+    let page = Open::on(site, "/", &[]).await;
+    let form = |mail| json!({"fields": {"Mail": mail}, "submit": true});
+    page.client.fails("form", form("a")).await.has("\"Mail\": \"Please include an '@'");
+    page.client.fails("form", form("a@b")).await.has("textbox \"Mail\": \"Already taken\"");
+    page.client.fails("form", form("a@c")).await.has("failed with HTTP 500");
+    assert_eq!(page.saved().len(), 1);
+}
