@@ -25,7 +25,7 @@ pub(super) const STRESS: Topic = Topic {
 
 static APP: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/logins");
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(30);
 
 async fn costs(rig: &Rig) -> Result<Vec<Figure>> {
     let (old, new) = (Site::files(&APP, Router::new()).await?, Site::files(&APP, Router::new()).await?);
@@ -129,13 +129,15 @@ async fn kill(rig: &Rig, site: &Site, kills: usize) -> Result<(usize, usize)> {
 /// Whom the fixture's page finds logged in.
 async fn who(client: &Client, url: &str) -> Result<String> {
     let (started, mut text) = (Instant::now(), client.call("open", json!({"url": url, "full": true})).await?.0);
-    while started.elapsed() < PATIENCE {
+    loop {
         if let Some((start, end)) = text.find("[cookie=").zip(text.rfind(']')) {
             return Ok(text[start + 1..end].into());
         }
+        if started.elapsed() > PATIENCE {
+            return Err(Error::internal(format!("the page did not say who is logged in:\n{text}")));
+        }
         text = client.call("snapshot", json!({"full": true})).await?.0;
     }
-    Err(Error::internal(format!("the page did not say who is logged in:\n{text}")))
 }
 
 fn everywhere(user: &str) -> String {

@@ -1,6 +1,5 @@
 //! What a tab pretends to be: a device, a user's preferences, a place. Its frames and popups pretend the same.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Weak};
 
@@ -115,18 +114,21 @@ impl Emulation {
         Ok(())
     }
 
-    /// Sends what differs from `before`, so that a size that a step has set stays until another is asked for.
+    fn metrics(&self, tab: &Tab) -> SetDeviceMetricsOverrideParams {
+        let Viewport { width, height } = self.viewport.unwrap_or(tab.settings.viewport);
+        SetDeviceMetricsOverrideParams {
+            screen_width: Some(width.into()),
+            screen_height: Some(height.into()),
+            ..SetDeviceMetricsOverrideParams::new(width, height, self.scale.unwrap_or(1.0), self.is_mobile)
+        }
+    }
+
+    /// Sends what differs from `before`.
     fn send(&self, before: &Self, tab: &Tab, session: &Session) -> Vec<BoxFuture<'static, Result<()>>> {
         let mut sent = Vec::new();
         let screen = |of: &Self| (of.viewport, of.scale, of.is_mobile);
         if screen(self) != screen(before) && session == tab.session() {
-            let Viewport { width, height } = self.viewport.unwrap_or(tab.settings.viewport);
-            let metrics = SetDeviceMetricsOverrideParams {
-                screen_width: Some(width.into()),
-                screen_height: Some(height.into()),
-                ..SetDeviceMetricsOverrideParams::new(width, height, self.scale.unwrap_or(1.0), self.is_mobile)
-            };
-            sent.push(session.call(metrics).map_ok(drop).boxed());
+            sent.push(session.call(self.metrics(tab)).map_ok(drop).boxed());
         }
         if self.has_touch != before.has_touch {
             sent.push(session.call(SetTouchEmulationEnabledParams::new(self.has_touch)).map_ok(drop).boxed());
@@ -206,26 +208,14 @@ fn viewport(value: &Value) -> Result<Viewport> {
     }
 }
 
-/// Gives each new tab, frame and popup of a browser its emulation before it runs.
-pub(crate) struct Emulator {
-    usual: Emulation,
-    /// By the tab's id, for those that differ.
-    tabs: Mutex<HashMap<String, (Weak<Tab>, Emulation)>>,
-}
-
-impl Emulator {
-    pub fn new(usual: Emulation) -> Self {
-        Self { usual, tabs: Mutex::default() }
-    }
-
+impl Tab {
     /// Where the browser refuses a part, such as an unknown time zone, the tab stays as it was.
-    pub async fn apply(&self, tab: &Arc<Tab>, wanted: &Emulation) -> Result<()> {
-        let before = self.of(tab.id());
-        let sessions = tab.state().sessions().to_vec();
+    pub async fn emulate(&self, wanted: &Emulation) -> Result<()> {
+        let (before, sessions) = (self.emulation(), self.state().sessions().to_vec());
         let send = |to: &Emulation, from: &Emulation| {
             // Workers know few of the commands, and frames share some overrides with their process.
-            sessions.iter().skip(1).for_each(|session| drop(to.send(from, tab, session)));
-            join_all(to.send(from, tab, tab.session()))
+            sessions.iter().skip(1).for_each(|session| drop(to.send(from, self, session)));
+            join_all(to.send(from, self, self.session()))
         };
         if let Some(error) = send(wanted, &before).await.into_iter().find_map(Result::err) {
             send(&before, wanted).await;
@@ -234,30 +224,45 @@ impl Emulator {
                 _ => error,
             });
         }
-        self.remember(tab, wanted.clone());
+        *self.emulation.lock() = wanted.clone();
         Ok(())
     }
 
-    fn of(&self, tab: &str) -> Emulation {
-        self.tabs.lock().get(tab).map_or(&self.usual, |(_, emulation)| emulation).clone()
+    pub fn emulation(&self) -> Emulation {
+        self.emulation.lock().clone()
     }
 
-    fn remember(&self, tab: &Arc<Tab>, emulation: Emulation) {
-        let mut tabs = self.tabs.lock();
-        tabs.retain(|id, (other, _)| other.strong_count() > 0 && id != tab.id());
-        if emulation != self.usual {
-            tabs.insert(tab.id().into(), (Arc::downgrade(tab), emulation));
-        }
+    /// Notes a new size, and returns the command that sets it. The tab stays the device that it is.
+    pub(super) fn resized(&self, width: u32, height: u32) -> SetDeviceMetricsOverrideParams {
+        let mut emulation = self.emulation.lock();
+        emulation.viewport = Some(Viewport { width, height });
+        emulation.metrics(self)
+    }
+}
+
+/// Gives each new tab, frame and popup of a browser its emulation before it runs.
+pub(crate) struct Emulator {
+    usual: Emulation,
+    tabs: Mutex<Vec<Weak<Tab>>>,
+}
+
+impl Emulator {
+    pub fn new(usual: Emulation) -> Self {
+        Self { usual, tabs: Mutex::default() }
     }
 }
 
 impl Watcher for Emulator {
     fn attached(&self, tab: Option<&Arc<Tab>>, session: &Session, target: &TargetInfo) {
         let Some(tab) = tab else { return };
-        if let Some(opener) = target.opener_id.as_deref().filter(|_| target.kind == "page") {
-            self.remember(tab, self.of(opener));
+        if target.kind == "page" {
+            let mut tabs = self.tabs.lock();
+            let opener = tabs.iter().filter_map(Weak::upgrade).find(|other| Some(other.id()) == tab.opener_id());
+            *tab.emulation.lock() = opener.map_or_else(|| self.usual.clone(), |opener| opener.emulation());
+            tabs.retain(|other| other.strong_count() > 0);
+            tabs.push(Arc::downgrade(tab));
         }
-        drop(self.of(tab.id()).send(&Emulation::default(), tab, session));
+        drop(tab.emulation().send(&Emulation::default(), tab, session));
     }
 
     fn event(&self, _: Option<&Arc<Tab>>, _: &Session, _: Event<'_>) {}

@@ -26,7 +26,18 @@ const OWN_BROWSERS: [(&str, &str, &str); 6] = [
 /// `setting` is a WebSocket or HTTP address, a port, the name of a browser of the user's, or a profile folder.
 /// Blocks.
 pub(super) fn websocket_address(setting: &str) -> Result<String> {
-    let setting = setting.trim();
+    let address = look_up(setting.trim())?;
+    if address.starts_with("wss://") {
+        return Err(Error::new(
+            ErrorCode::BrowserUnavailable,
+            "that browser is behind wss://, and only ws:// is spoken",
+        )
+        .with_hint("forward its port to this machine, as `ssh -L` does, and give that port as `cdp`"));
+    }
+    Ok(address)
+}
+
+fn look_up(setting: &str) -> Result<String> {
     if setting.starts_with("ws://") || setting.starts_with("wss://") {
         return Ok(setting.into());
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::page::GetFrameTreeParams;
 use chromiumoxide::cdp::browser_protocol::target::{
@@ -17,6 +18,9 @@ use super::endpoint::websocket_address;
 use super::tab::{Attached, Detached, Tab, TabSettings};
 use crate::config::Config;
 use crate::error::{Error, ErrorCode, Result};
+
+/// How long after a tab has asked for a new one a page that appears is taken to be that.
+const ASKED_FOR: Duration = Duration::from_secs(1);
 
 /// Joins in on every target from before it runs: for interception, emulation and login state.
 /// Its methods run on the connection's reading task, and must not block.
@@ -38,6 +42,32 @@ struct Targets {
     unclaimed: HashMap<String, Attached>,
 }
 
+/// A link that is pressed with Ctrl or the middle button opens a page with no opener. The tab that asked is noted here.
+#[derive(Default)]
+struct Asking(Mutex<Option<(Weak<Tab>, Instant)>>);
+
+impl Asking {
+    fn take(&self) -> Option<Arc<Tab>> {
+        self.0.lock().take().filter(|(_, since)| since.elapsed() < ASKED_FOR).and_then(|(tab, _)| tab.upgrade())
+    }
+}
+
+impl Watcher for Asking {
+    fn attached(&self, _: Option<&Arc<Tab>>, _: &Session, _: &super::tab::TargetInfo) {}
+
+    fn event(&self, tab: Option<&Arc<Tab>>, _: &Session, event: Event<'_>) {
+        #[derive(serde::Deserialize)]
+        struct Requested {
+            disposition: String,
+        }
+        if event.method == "Page.frameRequestedNavigation"
+            && event.parse().is_some_and(|Requested { disposition }| disposition.starts_with("new"))
+        {
+            *self.0.lock() = tab.map(|tab| (Arc::downgrade(tab), Instant::now()));
+        }
+    }
+}
+
 /// A browser that Portolan started or attached to.
 pub(crate) struct Browser {
     root: Session,
@@ -46,6 +76,7 @@ pub(crate) struct Browser {
     process: Mutex<Option<Process>>,
     owned: bool,
     targets: Mutex<Targets>,
+    asking: Arc<Asking>,
 }
 
 impl Browser {
@@ -67,7 +98,9 @@ impl Browser {
         Ok(Self::over(&connect_websocket(&address).await?, settings, false))
     }
 
-    fn over(connection: &Arc<Connection>, settings: TabSettings, owned: bool) -> Arc<Self> {
+    fn over(connection: &Arc<Connection>, mut settings: TabSettings, owned: bool) -> Arc<Self> {
+        let asking = Arc::new(Asking::default());
+        settings.watchers.push(Arc::clone(&asking) as _);
         let root = connection.root();
         let browser = Arc::new(Self {
             root: root.clone(),
@@ -75,6 +108,7 @@ impl Browser {
             process: Mutex::default(),
             owned,
             targets: Mutex::default(),
+            asking,
         });
         let weak = Arc::downgrade(&browser);
         root.listen(move |event| {
@@ -130,7 +164,7 @@ impl Browser {
                 let strangers =
                     if targets.creating == 0 { std::mem::take(&mut targets.unclaimed) } else { HashMap::new() };
                 drop(targets);
-                strangers.values().for_each(|page| self.0.release(page));
+                strangers.into_values().for_each(|page| self.0.place(page, None));
             }
         }
         self.targets.lock().creating += 1;
@@ -158,7 +192,7 @@ impl Browser {
         } else {
             let closing =
                 self.tabs().into_iter().map(|tab| self.root.call(CloseTargetParams::new(tab.id().to_owned())));
-            let _ = tokio::time::timeout(std::time::Duration::from_secs(2), futures::future::join_all(closing)).await;
+            let _ = tokio::time::timeout(Duration::from_secs(2), futures::future::join_all(closing)).await;
         }
         self.root.connection().close();
     }
@@ -187,9 +221,19 @@ impl Browser {
             return;
         }
         drop(targets);
-        match opener {
-            Some(opener) => opener.note_popup(self.adopt(&attached)),
-            None => self.release(&attached),
+        self.place(attached, opener);
+    }
+
+    /// Makes a page that Portolan did not create a popup of the tab that it comes from, or lets it go.
+    fn place(&self, mut page: Attached, opener: Option<Arc<Tab>>) {
+        // Taken in any case: a wish that has been met must not claim the next page too.
+        let asker = self.asking.take().filter(|_| page.target_info.opener_id.is_none());
+        match opener.or(asker) {
+            Some(opener) => {
+                page.target_info.opener_id = Some(opener.id().into());
+                opener.note_popup(self.adopt(&page));
+            }
+            None => self.release(&page),
         }
     }
 

@@ -37,7 +37,7 @@ fn click(name: &str) -> Value {
 
 #[tokio::test]
 async fn a_new_tab_is_followed_and_a_popup_that_closes_leads_back() {
-    let opener = r#"<a href=/docs target=_blank>Docs</a><button onclick="open('/sso', '', 'popup')">Sign in</button><p id=p></p>
+    let opener = r#"<a href=/docs target=_blank>Docs</a> <a href=/docs>Help</a><button onclick="open('/sso', '', 'popup')">Sign in</button><p id=p></p>
         <script>onmessage = (event) => { p.textContent = `Hello ${event.data}` }</script>"#;
     let sso = r#"<button onclick="opener.postMessage('ann'); window.close()">Allow</button>"#;
     let site = Site::pages(&[("/", opener), ("/docs", "<h1>Manual</h1>"), ("/sso", sso)]);
@@ -47,10 +47,22 @@ async fn a_new_tab_is_followed_and_a_popup_that_closes_leads_back() {
     client.ok("session", json!({"action": "list"})).await.has("/docs").has("default-2");
     client.ok("session", json!({"action": "close"})).await.has("back at its opener");
 
+    let middle = json!([{"do": "click", "target": "Help", "button": "middle"}, {"do": "settle"}]);
+    client.ok("act", json!({"steps": middle})).await.has("followed a new tab").has("Manual");
+    client.ok("session", json!({"action": "close"})).await.has("back at its opener");
+
     client.ok("act", click("Sign in")).await.has("followed a new tab").has("Allow");
     let steps = json!([{"do": "click", "target": "Allow"}, {"do": "waitFor", "text": "Hello ann"}]);
     client.ok("act", json!({"steps": steps})).await.has("back at its opener").has("Hello ann");
     client.ok("session", json!({"action": "list"})).await.lacks("default-2");
+}
+
+#[tokio::test]
+async fn a_tab_that_no_step_opened_is_named_and_not_followed() {
+    let site = Site::pages(&[("/", "<h1>Shop</h1><script>window.open('/ad')</script>"), ("/ad", "<h1>Offer</h1>")]);
+    let client = Project::new(&[]).mcp(&[]).await;
+    client.ok("open", json!({"url": site.url("/")})).await.has("session \"default-2\"").has("Shop");
+    client.ok("act", json!({"session": "default-2", "steps": [{"do": "waitFor", "text": "Offer"}]})).await;
 }
 
 #[tokio::test]
@@ -183,6 +195,8 @@ async fn a_tab_pretends_what_it_is_asked_to_and_others_do_not() {
     assert_eq!((request.header("user-agent"), &request.header("accept-language")[..5]), ("Probe/1", "de-DE"));
 
     client.ok("open", json!({"url": site.url("/"), "session": "other"})).await.has("768 2 true 00000").lacks("Tokyo");
+    let resize = json!([{"do": "resize", "width": 500, "height": 600}, {"do": "reload"}]);
+    client.ok("act", json!({"steps": resize})).await.has("500 2.625 true");
     client.ok("session", json!({"action": "emulate", "clear": true})).await;
     client.ok("open", json!({"url": site.url("/"), "full": true})).await.has("768 2 true 00000").lacks("de-DE");
 }

@@ -1,6 +1,5 @@
 //! The steps that move about: between pages, tabs and sections, and past dialogs.
 
-use chromiumoxide::cdp::browser_protocol::emulation::SetDeviceMetricsOverrideParams;
 use chromiumoxide::cdp::browser_protocol::page::{
     GetNavigationHistoryParams, NavigateToHistoryEntryParams, ReloadParams,
 };
@@ -69,7 +68,7 @@ impl Actor<'_> {
 
     pub(super) async fn resize(&mut self, size: &Resize) -> Result<()> {
         let mark = self.tab.begin(self.deadline).await?;
-        let metrics = SetDeviceMetricsOverrideParams::new(size.width, size.height, 1.0, false);
+        let metrics = self.tab.resized(size.width, size.height);
         self.deliver(Input::to(self.tab.session()).command(metrics)).await?;
         self.settle(&mark, Patience { frame: true, grace: false }).await.map(drop)
     }

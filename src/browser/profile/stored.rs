@@ -163,6 +163,17 @@ impl LoginFile {
         LOGIN.read(&self.path)
     }
 
+    /// Removes the half-written copies that kills have left. A young one may be another process's.
+    pub(super) fn sweep(&self) {
+        let is_old = |path: &Path| path.metadata().ok()?.modified().ok()?.elapsed().ok().map(|age| age.as_secs() > 60);
+        for path in entries(self.path.parent().unwrap_or(&self.path)) {
+            let is_copy = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".tmp"));
+            if is_copy && is_old(&path) == Some(true) {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+
     pub(super) fn revision(&self) -> Revision {
         self.path.metadata().ok().map(|file| (file.ino(), file.mtime(), file.mtime_nsec()))
     }

@@ -68,6 +68,7 @@ pub(crate) struct Tab {
     target: TargetInfo,
     session: Session,
     pub settings: Arc<TabSettings>,
+    pub(super) emulation: Mutex<super::emulation::Emulation>,
     state: Mutex<State>,
     /// Ticks when something happened that a waiter may care about.
     changes: watch::Sender<()>,
@@ -85,6 +86,7 @@ impl Tab {
             target: target.clone(),
             session: session.clone(),
             settings,
+            emulation: Mutex::default(),
             changes: watch::Sender::new(()),
             eye: Mutex::default(),
             hand: Mutex::default(),

@@ -20,7 +20,6 @@ const LAST_SAVE: Duration = Duration::from_secs(5);
 pub(super) struct Running {
     pub browser: Arc<Browser>,
     pub keeper: Arc<Keeper>,
-    pub emulator: Arc<Emulator>,
 }
 
 #[derive(Default)]
@@ -49,7 +48,7 @@ impl Engine {
         check_launch_settings(config)?;
         let (keeper, emulator) = (Arc::new(Keeper::default()), Arc::new(Emulator::new(Emulation::of(config)?)));
         let mut watchers = watchers::of(context)?;
-        watchers.extend([Arc::clone(&keeper) as _, Arc::clone(&emulator) as _]);
+        watchers.extend([Arc::clone(&keeper) as _, emulator as _]);
         let source = self.source(context, &Role::default()).await?;
         let (browser, folder, source) = match &config.cdp {
             Some(endpoint) => (Browser::attach(config, endpoint, watchers).await?, None, source),
@@ -66,11 +65,11 @@ impl Engine {
         };
         self.jars.insert(Role::default(), jar);
         self.folder = folder;
-        Ok(self.running.insert(Running { browser, keeper, emulator }).clone())
+        Ok(self.running.insert(Running { browser, keeper }).clone())
     }
 
     pub async fn jar(&mut self, context: &Context, role: &Role) -> Result<Arc<Jar>> {
-        let Running { browser, keeper, .. } = self.running(context).await?;
+        let Running { browser, keeper } = self.running(context).await?;
         if let Some(jar) = self.jars.get(role) {
             return Ok(Arc::clone(jar));
         }
@@ -142,6 +141,10 @@ async fn take_folder(context: &Context, source: Source) -> Result<(Folder, Sourc
 
 /// A setting that could have no effect is refused: traffic that skips a proxy, say, must not go unnoticed.
 fn check_launch_settings(config: &Config) -> Result<()> {
+    if config.proxy.as_ref().is_some_and(|proxy| proxy.contains('@')) {
+        return Err(Error::new(ErrorCode::InvalidSettings, "`proxy` holds a login, which Chromium does not take")
+            .with_hint("give a local proxy that adds it"));
+    }
     let (attaches, own_folder) = (config.cdp.is_some(), config.user_data_dir.is_some());
     let clashes = [
         (attaches && config.proxy.is_some(), "`proxy` and `cdp`", "start that browser with --proxy-server"),

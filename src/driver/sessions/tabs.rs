@@ -174,11 +174,10 @@ impl Driver {
         // A mistake is named before a browser is started for it.
         usual.clone().changed(changes)?;
         let turn = self.turn(false).await?;
-        let before = turn.seat.held.lock().emulation.clone().filter(|_| !clear);
-        let wanted = before.unwrap_or(usual).changed(changes)?;
-        let (emulator, deadline) = (self.context.sessions.running(&self.context).await?.emulator, self.step_deadline());
+        let wanted = if clear { usual } else { turn.emulation() }.changed(changes)?;
+        let deadline = self.step_deadline();
         let mark = turn.begin(deadline).await?;
-        turn.unless_blocked(deadline, emulator.apply(&turn, &wanted)).await?;
+        turn.unless_blocked(deadline, turn.emulate(&wanted)).await?;
         turn.seat.held.lock().emulation = Some(wanted.clone());
         if turn.url() == "about:blank" {
             return Ok((wanted, None));

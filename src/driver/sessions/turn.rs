@@ -77,6 +77,7 @@ impl Turn {
             self.driver.call.note(format!("the seeded login was moved from {from} to {to}"));
         }
         let settled = self.tab.navigate(url, deadline).await?;
+        self.park_popups();
         let role = self.seat.held.lock().role.clone();
         self.driver.offer_seed(self, &role, deadline).await;
         Ok(settled)
@@ -105,19 +106,25 @@ impl Turn {
         }
     }
 
-    /// Where the page opened several, each of the others becomes a session of its own.
+    /// Where the page opened several, the others are not followed.
     fn newest_popup(&self) -> Option<Arc<Tab>> {
-        let mut popups = std::mem::take(&mut self.tab.state().popups);
-        if popups.extract_if(.., |popup| popup.ending().is_some()).count() > 0 {
-            self.driver.call.note("the page opened a tab, which closed again");
+        let newest = self.tab.state().popups.pop_if(|popup| popup.ending().is_none());
+        self.park_popups();
+        newest
+    }
+
+    /// Makes each tab that the page has opened a session of its own.
+    fn park_popups(&self) {
+        let popups = std::mem::take(&mut self.tab.state().popups);
+        for popup in popups {
+            if popup.ending().is_some() {
+                self.driver.call.note("the page opened a tab, which closed again");
+                continue;
+            }
+            let (url, own) = (shown(&popup), self.seat.held.lock().clone());
+            let key = self.driver.park(Held { tab: Some(popup), opener: None, label: None, ..own });
+            self.driver.call.note(format!("the page opened a tab at {url}: session {}", quote(&key)));
         }
-        let newest = popups.pop()?;
-        for other in popups {
-            let url = shown(&other);
-            let key = self.driver.park(Held { tab: Some(other), opener: None, ..self.seat.held.lock().clone() });
-            self.driver.call.note(format!("the page also opened {url}: session {}", quote(&key)));
-        }
-        Some(newest)
     }
 
     async fn enter(&mut self, popup: Arc<Tab>, deadline: Instant) -> Mark {
@@ -153,6 +160,12 @@ impl Driver {
         }
         let (seat, order) = self.take_seat(&self.session).await?;
         let old = seat.tab().ok_or_else(|| self.no_page())?;
+        // A popup that has done its job, such as a login, must not be loaded again.
+        if old.ending() == Some(Ending::Closed) && old.opener_id().is_some() && !self.has_opener(&seat) {
+            self.context.sessions.seats.lock().shift_remove(&self.session);
+            self.call.note("this session's tab has closed");
+            return Err(self.no_page());
+        }
         let turn = self.begin_turn(seat, order, false).await?;
         if old.ending().is_some()
             && turn.url() == "about:blank"
@@ -193,7 +206,7 @@ impl Driver {
                     (held.tab, held.opener) = (Some(Arc::clone(&tab)), None);
                 }
                 if let Some(emulation) = emulation {
-                    self.context.sessions.running(&self.context).await?.emulator.apply(&tab, &emulation).await?;
+                    tab.emulate(&emulation).await?;
                 }
                 tab
             }
@@ -206,6 +219,7 @@ impl Driver {
         if returns {
             turn.follow(self.step_deadline()).await?;
         }
+        turn.park_popups();
         Ok(turn)
     }
 

@@ -57,6 +57,7 @@ impl Source {
 
     /// Blocks. `dev_origin` is stored with the login, for seeding.
     pub fn stored(file: LoginFile, dev_origin: Option<Url>) -> Result<Self> {
+        file.sweep();
         let (revision, stored) = (file.revision(), file.read()?);
         let replaced_at = stored.as_ref().map(|stored| stored.replaced_at);
         let stored = stored.unwrap_or_default();
@@ -247,7 +248,8 @@ impl Jar {
                     return;
                 }
                 tab.session().send(TrackIndexedDbForOriginParams::new(origin));
-                state.doubt(origin, Doubt::All);
+                // That alone is no reason to look before the call has ended.
+                return state.doubt(origin, Doubt::All);
             }
             Sign::Databases(origin) => state.doubt(origin, Doubt::Databases),
             Sign::Item { origin, is_local, name, value } => {

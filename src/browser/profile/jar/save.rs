@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until};
 
 use super::{Alarms, Doubt, Jar, Known, door_in};
 use crate::browser::profile::login::{Login, Storage};
@@ -19,12 +19,23 @@ const HEAVY: usize = 100_000;
 const REST: Duration = Duration::from_secs(3);
 
 pub(super) async fn keep_saving(jar: Weak<Jar>, alarms: Arc<Alarms>) {
-    let mut last = Instant::now();
+    let (mut last, mut allowance) = (Instant::now(), Allowance::default());
     loop {
-        tokio::select! {
-            biased;
-            () = alarms.call_ended.notified() => {}
-            () = alarms.sign.notified() => drop(timeout(UNASKED, alarms.call_ended.notified()).await),
+        let mut limit = None;
+        loop {
+            tokio::select! {
+                biased;
+                () = alarms.call_ended.notified() => break,
+                () = sleep_until(limit.unwrap_or(last)), if limit.is_some() => break,
+                () = alarms.sign.notified() => {}
+            }
+            let Some(jar) = jar.upgrade() else { return };
+            if jar.state.lock().has_sign {
+                limit = limit.or(Some(Instant::now() + UNASKED));
+            }
+            if limit.is_some() && allowance.is_left() && jar.save_early().await {
+                allowance.spend();
+            }
         }
         while Instant::now() < last + ROUTINE && jar.upgrade().is_some_and(|jar| !jar.state.lock().has_sign) {
             tokio::select! {
@@ -41,7 +52,32 @@ pub(super) async fn keep_saving(jar: Weak<Jar>, alarms: Arc<Alarms>) {
     }
 }
 
+/// A login is a few changes in a row. A page that never stops changing its storage gets no early saves.
+#[derive(Default)]
+struct Allowance([Option<Instant>; 4]);
+
+impl Allowance {
+    fn is_left(&self) -> bool {
+        self.0[0].is_none_or(|oldest| oldest.elapsed() > REST)
+    }
+
+    fn spend(&mut self) {
+        self.0[0] = Some(Instant::now());
+        self.0.rotate_left(1);
+    }
+}
+
 impl Jar {
+    /// Stores what is known without asking a page, while the call still runs: a login is then mostly on disk before
+    /// its reply is sent. Tells whether there was anything. A failure is left to the save that follows.
+    async fn save_early(&self) -> bool {
+        let _busy = self.busy.lock().await;
+        let _ = self.read_cookies().await;
+        let has_news = !self.state.lock().unsaved.is_empty();
+        let _ = self.store().await;
+        has_news
+    }
+
     /// Has the login saved soon, if the call changed it.
     pub fn call_ended(&self) {
         self.alarms.call_ended.notify_one();
