@@ -55,8 +55,10 @@ impl Driver {
         let mut hits = blocking(move || index.search(&query)).await?.hits;
         hits.retain(|hit| hit.kind != Kind::Endpoint && !hit.routes.is_empty());
         let Some(best) = hits.first().map(|hit| hit.score) else {
-            let error =
-                Error::new(ErrorCode::NotFound, format!("no screen in the source matches {}", quote(&clip(to, 80))));
+            let error = Error::new(
+                ErrorCode::NotFound,
+                format!("no screen in the source or in memory matches {}", quote(&clip(to, 80))),
+            );
             return Err(error.with_hint("try the words that the screen shows; browser_map lists the routes"));
         };
         hits.retain(|hit| hit.score >= best - CLOSE);
@@ -161,12 +163,22 @@ impl Driver {
         blocking(move || index.in_locale(hit, &language)).await
     }
 
-    /// What only looks like a tab must not send a form, wherever the page is served.
     async fn click_tab(&self, turn: &Turn, view: &View, tab: usize) -> Result<Settled> {
-        let rules = Rules { guards: &self.context.guards, params: None, submit_guard: SubmitGuard::Always };
-        let mut actor = Actor::new(turn, rules, self.step_deadline(), true);
         let click = Click { target: reference(turn, view, tab), button: Button::Left, modifiers: Vec::new() };
-        actor.perform(&Step::Click(click)).await?;
+        self.navigate_by(turn, &Step::Click(click)).await
+    }
+
+    /// What only looks like a tab or a menu must not send a form, wherever the page is served.
+    pub(in crate::driver) async fn navigate_by(&self, turn: &Turn, step: &Step) -> Result<Settled> {
+        let rules = Rules {
+            guards: &self.context.guards,
+            params: None,
+            submit_guard: SubmitGuard::Always,
+            download_folder: &self.context.worktree.state_dir(&self.config().home, "downloads"),
+            owns_browser: self.config().cdp.is_none(),
+        };
+        let mut actor = Actor::new(turn, rules, self.step_deadline(), true);
+        actor.perform(step).await?;
         Ok(actor.finish().settled.unwrap_or_default())
     }
 }
