@@ -247,6 +247,11 @@ impl<'a> Actor<'a> {
         Ok(worth_it && self.pause().await)
     }
 
+    /// Gives the next part of a long step as much time as a step has. The program's own limit is the driver's to keep.
+    pub(super) fn renew_time(&mut self) {
+        self.deadline = self.deadline.max(Instant::now() + self.tab.settings.timeout);
+    }
+
     /// Whether there is time to wait a moment and to ask the page again.
     pub(super) fn has_time(&self) -> bool {
         Instant::now() + LOOK_AGAIN + GRACE < self.deadline

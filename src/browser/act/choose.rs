@@ -118,8 +118,23 @@ impl Actor<'_> {
 
     /// Fails if the page has taken back what was set.
     pub(super) async fn confirm(&mut self, kept: &Kept) -> Result<()> {
-        let Ok(facts) = self.ask_of(kept.element(), "inspect").await else { return Ok(()) };
-        self.judge(kept, facts)
+        let facts = self.inspect_again(kept.element()).await?;
+        facts.map_or(Ok(()), |facts| self.judge(kept, facts))
+    }
+
+    /// A field as it is now, also if it was rendered anew. `None` if it has gone for good, or a dialog holds the page.
+    pub(super) async fn inspect_again(&self, field: &Element) -> Result<Option<Facts>> {
+        let facts = self.inspect_if_there(field).await?;
+        let Some(node) = field.node().filter(|_| facts.is_none() && self.tab.check_usable().is_ok()) else {
+            return Ok(facts);
+        };
+        let view = self.tab.view(self.deadline).await?;
+        match view.nodes.iter().find(|heir| (heir.serial, heir.document) == (node.serial, node.document)) {
+            Some(heir) if heir.is_field() => {
+                self.inspect_if_there(&Element { id: heir.element, ..field.clone() }).await
+            }
+            _ => Ok(None),
+        }
     }
 
     pub(super) fn judge(&mut self, kept: &Kept, facts: Facts) -> Result<()> {

@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
 use chromiumoxide::cdp::browser_protocol::dom::SetFileInputFilesParams;
-use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DragData, DragDataItem,
-};
+use chromiumoxide::cdp::browser_protocol::input::{DispatchDragEventParams, DispatchDragEventType, DragDataItem};
 use chromiumoxide::cdp::browser_protocol::page::SetInterceptFileChooserDialogParams;
 use chromiumoxide::cdp::browser_protocol::target::GetTargetInfoParams;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::actor::{Actor, failure, retrying};
@@ -30,6 +29,26 @@ use crate::text::{clip, quote};
 const UNASKED: Duration = Duration::from_secs(2);
 /// Copy, link and move.
 const ANY_DRAG_OPERATION: i64 = 19;
+
+/// The generated command leaves out an empty list of items, which the browser requires.
+#[derive(Serialize)]
+struct DragEvent {
+    #[serde(rename = "type")]
+    kind: DispatchDragEventType,
+    x: f64,
+    y: f64,
+    data: Value,
+}
+
+impl chromiumoxide::Method for DragEvent {
+    fn identifier(&self) -> chromiumoxide::types::MethodId {
+        DispatchDragEventParams::IDENTIFIER.into()
+    }
+}
+
+impl chromiumoxide::Command for DragEvent {
+    type Response = serde::de::IgnoredAny;
+}
 
 /// While this lives, file choosers are held back for a step to answer. After it, a person can use them again.
 pub(crate) struct Choosers(Vec<Session>);
@@ -142,7 +161,7 @@ impl Actor<'_> {
         }
         check_count(files.len(), facts.multiple)?;
         if files.is_empty() {
-            return self.ask(&input.frame, "pick", serde_json::json!({ "id": input.id, "value": "" })).await;
+            return self.ask(&input.frame, "pick", json!({ "id": input.id, "value": "" })).await;
         }
         let object_id = Some(self.tab.unless_blocked(self.deadline, input.frame.handle(input.id)).await?);
         self.deliver(
@@ -155,17 +174,11 @@ impl Actor<'_> {
 
     pub(super) async fn drop_on(&mut self, step: &DropOn) -> Result<()> {
         let files = self.readable(&step.files)?;
-        let items = step.data.iter().map(|(kind, text)| DragDataItem::new(kind, text)).collect();
-        let data = DragData { items, files: Some(files), drag_operations_mask: ANY_DRAG_OPERATION };
+        let items: Vec<_> = step.data.iter().map(|(kind, text)| DragDataItem::new(kind, text)).collect();
+        let data = json!({ "items": items, "files": files, "dragOperationsMask": ANY_DRAG_OPERATION });
         let point = self.point_of(&Place::On(step.target.clone())).await?;
-        let drag = |kind| {
-            Input::to(&point.session).command(DispatchDragEventParams::new(
-                kind,
-                point.local.0,
-                point.local.1,
-                data.clone(),
-            ))
-        };
+        let (x, y) = point.local;
+        let drag = |kind| Input::to(&point.session).command(DragEvent { kind, x, y, data: data.clone() });
         let element = self.record.touched.last().map(|touched| touched.element.clone());
         let Some(element) = element else { return Ok(()) };
         self.ask::<bool>(&element.frame, "dropWelcomed", ()).await?;

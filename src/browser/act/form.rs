@@ -83,7 +83,9 @@ impl Actor<'_> {
         for field in postponed {
             unmatched.extend(self.fill_at_last(&mut form, field).await?);
         }
-        self.read_form_back(&mut form).await?;
+        self.renew_time();
+        self.read_form_back(&mut form, Patience { frame: self.last && step.submit == Submit::No, grace: false })
+            .await?;
         for touched in &mut self.record.touched {
             let given = fields.iter().zip(&step.fields.0).find(|(placed, _)| placed.target == touched.target);
             given.into_iter().for_each(|(_, given)| touched.target = given.target.clone());
@@ -132,6 +134,7 @@ impl Actor<'_> {
 
     /// Returns whether the field was found.
     async fn try_field<'f>(&mut self, form: &mut Filling<'f>, field: &'f Field, search: Search) -> Result<bool> {
+        self.renew_time();
         let Some((element, by_group)) = self.find_field(form, &field.target, search).await? else { return Ok(false) };
         self.touch(&field.target, &element);
         let facts: Facts = self.ask_of(&element, "inspect").await?;
@@ -172,18 +175,16 @@ impl Actor<'_> {
     }
 
     /// Leaves the last field, lets the page have its say, and fills once more what it has reset meanwhile.
-    async fn read_form_back(&mut self, form: &mut Filling<'_>) -> Result<()> {
+    async fn read_form_back(&mut self, form: &mut Filling<'_>, patience: Patience) -> Result<()> {
         for last_try in [false, true] {
             let Some((_, last)) = form.filled.last() else { break };
             drop(last.element().frame.call::<(), _>("dropFocus", ()));
-            self.await_quiet(&form.mark).await?;
-            let answers =
-                join_all(form.filled.iter().map(|(_, kept)| self.ask_of::<Facts>(kept.element(), "inspect"))).await;
+            self.settle(&form.mark, patience).await?;
+            let answers = join_all(form.filled.iter().map(|(_, kept)| self.inspect_again(kept.element()))).await;
             let remarks = self.record.remarks.len();
             let mut lost = Vec::new();
             for ((field, kept), facts) in std::mem::take(&mut form.filled).into_iter().zip(answers) {
-                let facts = if facts.is_ok() { facts.ok() } else { self.successor(&field.target, &kept).await };
-                match facts.map_or(Ok(()), |facts| self.judge(&kept, facts)) {
+                match facts?.map_or(Ok(()), |facts| self.judge(&kept, facts)) {
                     Ok(()) => form.filled.push((field, kept)),
                     Err(error) if last_try => form.faults.push(error),
                     Err(_) => lost.push(field),
@@ -199,14 +200,6 @@ impl Actor<'_> {
             }
         }
         Ok(())
-    }
-
-    /// The field that has replaced one which was rendered anew. A tab that took its fields away leaves none.
-    async fn successor(&self, target: &Target, kept: &Kept) -> Option<Facts> {
-        let view = self.tab.view(self.deadline).await.ok()?;
-        let (element, by_group) = self.field_in(&view, target, Fit::Whole).await.ok()??;
-        let is_same = !by_group && element.frame.document == kept.element().frame.document;
-        self.ask_of(&element, "inspect").await.ok().filter(|_| is_same)
     }
 }
 

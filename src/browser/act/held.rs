@@ -3,6 +3,9 @@
 /// Masks add and drop these freely.
 const SEPARATORS: &str = "-–()./,:_+";
 
+/// The fewest lines that an editor draws of a text that is too long for it.
+const DRAWN_LINES: usize = 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Held {
     Same,
@@ -34,7 +37,12 @@ pub(super) fn compare_rich(typed: &str, held: &str) -> Held {
     let visible = |text| {
         str::split(text, |c: char| c.is_whitespace() || "\u{200b}\u{feff}".contains(c)).filter(|word| !word.is_empty())
     };
-    if visible(typed).eq(visible(held)) { Held::Same } else { Held::Other }
+    // Of a long text, a code editor draws only the lines around the caret.
+    let lines = |text| str::lines(text).map(str::trim).filter(|line| !line.is_empty());
+    let is_excerpt = lines(held).count() >= DRAWN_LINES
+        && lines(held).last() == lines(typed).last()
+        && lines(held).all(|line| typed.contains(line));
+    if visible(typed).eq(visible(held)) || is_excerpt { Held::Same } else { Held::Other }
 }
 
 fn content(text: &str) -> String {

@@ -80,6 +80,10 @@ impl Actor<'_> {
         if !offer.pops {
             return self.choose_standing(element, &offer, texts).await;
         }
+        // Only `select` may click a stranger to see whether a list opens.
+        if facts.kind == Kind::Other && facts.expanded.is_none() && meant == Meant::Value {
+            return Err(failure(format!("{} takes no value", element.description)));
+        }
         if facts.disabled {
             self.check_editable(element, facts).await?;
         }
@@ -166,7 +170,8 @@ impl Actor<'_> {
             let is_marked = now.multiple && now.options.iter().any(|other| other.label == option.label && other.chosen);
             // What was typed to search with proves nothing while the list is still open.
             let own = if now.open && facts.kind == Kind::Text { "" } else { &held.value };
-            let shown = format!("{own} {}", now.shown.join(" "));
+            let around = now.shown.join(" ");
+            let shown = if around.contains(own) { around } else { format!("{own} {around}") };
             if is_marked || says(&shown, &option.label) || says(&shown, text) {
                 return Ok(None);
             }

@@ -98,7 +98,9 @@ impl Words<'_> {
 
     fn by_label(&self, index: usize, label: &str) -> Option<(Fit, u8)> {
         let node = &self.view.nodes[index];
-        let own = fit(&node.name, label).filter(|_| !node.is_text() && !node.is_row() && node.role != "heading");
+        let shown = fit(&node.hint, label).filter(|fit| *fit == Fit::Whole && node.is_field());
+        let own =
+            shown.or(fit(&node.name, label)).filter(|_| !node.is_text() && !node.is_row() && node.role != "heading");
         own.map(|fit| (fit, if node.is_field() { 0 } else { 2 })).into_iter().chain(self.by_lead(index, label)).min()
     }
 

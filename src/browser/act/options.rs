@@ -14,6 +14,8 @@ const LISTED: usize = 12;
 pub(super) struct Choice {
     pub id: u32,
     pub label: String,
+    /// Its accessible name, which may differ from the label that it shows.
+    pub name: String,
     /// What the form sends for it.
     pub code: Option<String>,
     pub chosen: bool,
@@ -25,7 +27,7 @@ pub(super) fn find_whole<'a>(options: &'a [Choice], text: &str) -> Option<&'a Ch
     let (folded, flag) = (fold(text), truth(text).filter(|_| text.parse::<u8>().is_err()));
     let tests: [&dyn Fn(&Choice) -> bool; 4] = [
         &|option| option.label == text,
-        &|option| fold(&option.label) == folded,
+        &|option| fold(&option.label) == folded || !folded.is_empty() && fold(&option.name) == folded,
         &|option| option.code.as_deref() == Some(text),
         &|option| flag.is_some() && options.len() <= 3 && truth(&option.label) == flag,
     ];

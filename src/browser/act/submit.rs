@@ -20,6 +20,7 @@ const BUTTONS_LISTED: usize = 8;
 
 impl Actor<'_> {
     pub(super) async fn submit_form(&mut self, step: &Fill, filled: &[&Element]) -> Result<()> {
+        self.renew_time();
         let requests = self.tab.state().requests.count();
         let pressed = self.press_submit(step, filled).await;
         pressed.map_err(|error| error.reworded_message(|cause| format!("the fields were filled; {cause}")))?;

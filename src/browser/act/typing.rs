@@ -58,6 +58,8 @@ pub(super) struct Facts {
     pub password: bool,
     /// It offers options as one types.
     pub suggests: bool,
+    /// It is one box of a code that has a box for each character.
+    pub spread: bool,
     pub multiple: bool,
     pub visible: bool,
     pub disabled: bool,
@@ -141,6 +143,7 @@ impl Actor<'_> {
             self.record.touched.last_mut().into_iter().for_each(|touched| touched.password = true);
         }
         self.check_editable(&element, facts).await?;
+        let manner = Manner { slowly: manner.slowly || facts.spread, ..manner };
         let appends = !manner.clear && facts.kind != Kind::Picked;
         let written = Written { text: if appends { format!("{}{text}", facts.value) } else { text.into() }, element };
         let element = &written.element;
@@ -164,7 +167,7 @@ impl Actor<'_> {
     }
 
     /// A code field submits itself when it is full, and is gone.
-    async fn inspect_if_there(&self, element: &Element) -> Result<Option<Facts>> {
+    pub(super) async fn inspect_if_there(&self, element: &Element) -> Result<Option<Facts>> {
         match self.ask_of(element, "inspect").await {
             Err(error) if error.code() == ErrorCode::NotFound || self.is_outcome(&error) => Ok(None),
             facts => facts.map(Some),
@@ -191,7 +194,7 @@ impl Actor<'_> {
         if facts.kind == Kind::Rich && !facts.value.is_empty() {
             input = input.press(&if manner.clear { "ControlOrMeta+a" } else { "ControlOrMeta+End" }.parse()?);
         }
-        if manner.clear && !facts.value.is_empty() && (facts.kind == Kind::Rich || manner.slowly || text.is_empty()) {
+        if manner.clear && !facts.value.is_empty() && (facts.kind == Kind::Rich || text.is_empty()) {
             self.deliver(input.press(&"Backspace".parse()?)).await?;
             input = Input::to(session);
         }
@@ -314,6 +317,7 @@ fn not_kept(element: &Element, facts: &Facts) -> Error {
         "color" => "write a colour as #rrggbb",
         "range" => "the value must lie in its range, and on a step",
         "number" => "it takes only a number",
+        _ if facts.suggests => "it takes only one of its options, which `select` lists",
         _ => "the page rejects, cuts or rewrites this value",
     };
     failure(format!("{} did not keep the value; it holds {held}", element.description)).with_hint(hint)

@@ -1,12 +1,15 @@
 // Runs a caller's script in the page's own world, and makes JSON of whatever it returns. Sent with each `eval` step.
 
+/** @typedef {(element?: Element, alias?: Element, params?: object) => unknown} Script */
+
 /**
- * @this {(element?: Element, alias?: Element, params?: object) => unknown} The caller's script.
+ * @this {Script}
  * @param {Element | undefined} element
  * @param {{ params: object | null, guarded: boolean }} options
  * @returns {Promise<{ json?: string, thrown?: string, stopped?: string }>}
  */
-export async function evaluate(element, { params, guarded }) {
+export async function evaluate(element, options) {
+  const { params, guarded } = options;
   /** Far more than a reply shows, and little enough to cross at once. */
   const LONGEST = 500_000;
   /** @type {string | undefined} */

@@ -69,6 +69,7 @@ pub(crate) struct Node {
     pub clickable: bool,
     pub href: String,
     /// Something to know a nameless control by: its tooltip or icon.
+    /// For one that an `aria-label` names, the text that it shows.
     pub hint: String,
     pub test_id: String,
     pub placeholder: String,

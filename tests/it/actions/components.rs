@@ -77,7 +77,10 @@ async fn radix_react_select_and_react_hook_form_are_filled_in_one_call() {
         "terms": true, "alerts": true, "volume": 65, "code": "X-1", "plan": "business", "vat": "PT1",
     });
     assert_eq!(saved_after(&page, fields).await, expected);
-    page.client.fails("form", json!({"fields": {"Country": "Atlantis"}, "tabPath": ["Account"]})).await.has("Country");
+    page.client
+        .fails("form", json!({"fields": {"Country": "Atlantis"}, "tabPath": ["Account"]}))
+        .await
+        .has("only one of its options");
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ const SETTINGS: &str = r#"<form><input name=q aria-label=Search><button>Go</butt
   <div role=tablist onclick="for (const t of this.children) document.getElementById(t.getAttribute('aria-controls')).hidden = !(t.ariaSelected = t == event.target)">
     <b role=tab aria-controls=one aria-selected=true>General</b> <b role=tab aria-controls=two>Mail</b></div>
   <div id=one role=tabpanel>
-    <label>Username <input name=user></label> <input name=nick placeholder=Nickname> <input name=zip data-testid=postcode>
+    <label aria-label="What others call you">Username <input name=user></label> <input name=nick placeholder=Nickname> <input name=zip data-testid=postcode>
     <p>Plan</p><label><input type=radio name=plan value=f>Free plan</label><label><input type=radio name=plan value=p>Pro plan</label>
     <fieldset><legend>Days</legend><label><input type=checkbox name=day value=1 checked>Mon</label><label><input type=checkbox name=day value=2>Tue</label></fieldset>
     <label><input type=checkbox name=firm onchange="setTimeout(() => late.innerHTML = '<label>VAT <input name=vat></label>', 200)">Company</label><p id=late></p>

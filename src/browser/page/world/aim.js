@@ -141,8 +141,8 @@ export async function aim({ id, enabled, press, starts }) {
   if (isMoving(element) || (await isMovedByScript(element))) return { state: "moving" };
   let found = findPoint(element, faces);
   const scrolled = !("x" in found);
-  // Another alignment gets the element out from under a sticky header or footer.
-  for (const block of /** @type {const} */ (["center", "end", "start"])) {
+  // Another alignment gets the element out from under a sticky header or footer. What covers it mid-screen is to blame.
+  for (const block of /** @type {const} */ (["center", "end", "start", "center"])) {
     if ("x" in found) break;
     faces[faces.length - 1].scrollIntoView({ block, inline: "center", behavior: "instant" });
     found = findPoint(element, faces);

@@ -3,7 +3,7 @@
 import { isSeen } from "./aim.js";
 import { closest, eachChild, elementAt, elementOf, holds, idOf, isRendered, parentOf, queryDeep, tidy } from "./dom.js";
 import { FIELDS, announceValue } from "./fields.js";
-import { forgetLabels, referenced } from "./names.js";
+import { forgetLabels, referenced, textOf } from "./names.js";
 import { checkedOf, isDisabled } from "./roles.js";
 import { captionOf } from "./submits.js";
 
@@ -50,9 +50,11 @@ function floatsOverPage(list) {
 /** @param {Element} option */
 function describeOption(option) {
   const native = option instanceof HTMLOptionElement;
+  const name = native ? "" : captionOf(option);
   return {
     id: idOf(option),
-    label: native ? tidy(option.label) : captionOf(option),
+    label: native ? tidy(option.label) : textOf(option) || name,
+    name,
     code: native ? option.value : (option.getAttribute("value") ?? option.getAttribute("data-value")),
     chosen: native ? option.selected : checkedOf(option) === true || option.getAttribute("aria-selected") === "true",
     disabled: isDisabled(option),
@@ -67,7 +69,7 @@ function shownBy(field) {
   /** @param {Node} node */
   const gather = (node) => {
     if (node instanceof Text) texts.push(tidy(node.data));
-    if (!(node instanceof Element) || labels.includes(node) || node.matches(`${LISTS},${OPTIONS},legend,select,[aria-live],[id$=live-region]`)) return;
+    if (!(node instanceof Element) || labels.some((label) => label === node) || node.matches(`${LISTS},${OPTIONS},legend,select,[aria-live],[id$=live-region]`)) return;
     if (node.localName === "label" && !holds(node, field)) return;
     if (isRendered(node) || node.localName === "slot") eachChild(node, gather);
   };

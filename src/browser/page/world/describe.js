@@ -36,10 +36,23 @@ export function describeControl(element, face, node, options) {
   node.placeholder = element.getAttribute("placeholder") || undefined;
   node.fieldName = element.getAttribute("name") || undefined;
   if (!node.name) node.hint = node.role === "combobox" && node.value ? node.value : hintOf(element);
+  else node.hint = outspokenText(element, node.role);
   node.problem = problemOf(element, states.includes("invalid")) || undefined;
   if (node.problem && !states.includes("invalid")) states.push("invalid");
   if (node.inView && !node.behind && !node.hidden && !states.includes("disabled") && isCovered(element, face)) states.push("covered");
   if (states.length > 0) node.states = states;
+}
+
+/**
+ * What a person reads on a control or its label, where an `aria-label` names it otherwise.
+ * @param {Element} element
+ * @param {string} role
+ */
+function outspokenText(element, role) {
+  const label = "labels" in element ? labelsOf(element)[0] : undefined;
+  if (!element.hasAttribute("aria-label") && !label?.hasAttribute("aria-label")) return undefined;
+  const text = (label ?? (/box$/.test(role) ? null : element))?.textContent ?? "";
+  return (text.length < 200 && tidy(text)) || undefined;
 }
 
 /** Something to know a nameless control by. @param {Element} element */

@@ -77,6 +77,7 @@ export function inspect({ id }) {
     inputType: field instanceof HTMLInputElement ? field.type : "",
     value: heldBy(field),
     code: field instanceof HTMLSelectElement ? field.value : field.getAttribute("aria-valuenow"),
+    spread: field instanceof HTMLInputElement && field.maxLength === 1,
     multiple: field.hasAttribute("multiple"),
     password: isPassword(field),
     suggests: kind === "text" && offers && !field.hasAttribute("list"),

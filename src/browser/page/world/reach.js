@@ -113,8 +113,11 @@ export function scrollPane({ id, dx, dy, pages }) {
 /** @param {{ id: number }} options */
 export function bringIntoView({ id }) {
   const element = elementOf(id);
-  element?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-  return element && isSeen(element);
+  if (!element) return null;
+  const { top } = element.getBoundingClientRect();
+  element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  if (element.getBoundingClientRect().top !== top) element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  return isSeen(element);
 }
 
 /** @param {{ id: number }} options */

@@ -87,6 +87,8 @@ export function isDisabled(element) {
 
 /** Whether the element is checked, or null where that means nothing. @param {Element} element */
 export function checkedOf(element) {
+  // A library that draws a switch may cancel its input's click, and keep the state in the attribute alone.
+  if (element.matches("input[role=switch][aria-checked]")) return element.getAttribute("aria-checked") === "true";
   if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
     return element.indeterminate ? "mixed" : element.checked;
   }
