@@ -72,12 +72,21 @@ impl Actor<'_> {
             outcome = self.tab.unless_blocked(self.deadline + self.tab.settings.timeout, running) => outcome,
             () = tokio::time::sleep_until(self.deadline) => Err(Error::new(ErrorCode::Timeout, "the script's promise did not settle in time")),
         };
+        let has_left = || self.tab.state().frame_of_document(frame.document).is_none();
         let outcome: Outcome = match outcome {
+            Ok(Evaluated { result, exception_details: Some(_) }) => {
+                Outcome { thrown: Some(result.description.unwrap_or_default()), ..Outcome::default() }
+            }
             Ok(evaluated) => {
                 evaluated.result.value.and_then(|value| serde_json::from_value(value).ok()).unwrap_or_default()
             }
             // The script opened a dialog or left the page, and the reply shows which.
-            Err(error) if self.is_outcome(&error) || error.code() == ErrorCode::Protocol => Outcome::default(),
+            Err(error)
+                if self.is_outcome(&error)
+                    || error.code() == ErrorCode::Protocol && (has_left() || error.message().contains("navigated")) =>
+            {
+                Outcome::default()
+            }
             Err(error) => return Err(error),
         };
         outcome.stopped.map_or(Ok(()), |request| Err(refusal(&request)))?;
@@ -92,9 +101,9 @@ impl Actor<'_> {
 
 /// The ways to read a script as a function's body: an expression, statements that end in one, or any statements.
 fn bodies(js: &str) -> Vec<String> {
-    let js = js.trim().trim_end_matches(';');
-    let ends_in_value = js.rsplit_once(';').map(|(head, last)| format!("{head};\nreturn ({last}\n)"));
-    [Some(format!("return ({js}\n)")), ends_in_value, Some(js.into())].into_iter().flatten().collect()
+    let bare = js.trim().trim_end_matches(';');
+    let ends_in_value = bare.rsplit_once(';').map(|(head, last)| format!("{head};\nreturn ({last}\n)"));
+    [Some(format!("return ({bare}\n)")), ends_in_value, Some(js.into())].into_iter().flatten().collect()
 }
 
 /// The script as a function. Nothing of it runs here, so trying one reading after another is safe.

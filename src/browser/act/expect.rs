@@ -21,8 +21,9 @@ impl Actor<'_> {
         let until =
             wanted.ms.map_or(self.deadline, |ms| Instant::now() + Duration::from_millis(ms.min(u32::MAX.into())));
         if !wanted.has_condition() {
-            tokio::time::sleep_until(until).await;
-            return Ok(());
+            tokio::time::sleep_until(until.min(self.deadline)).await;
+            let cut_short = Error::new(ErrorCode::Timeout, "the call's time ran out during the pause");
+            return if until > self.deadline { Err(cut_short) } else { Ok(()) };
         }
         let (mark, since) = (Mark::now(self.tab), Instant::now());
         let mut waited = false;

@@ -60,3 +60,19 @@ async fn secrets_and_passwords_are_typed_and_never_shown() {
     );
     (reply + &page.client.log()).has("{{secret:TOKEN}}").lacks("3f9a").lacks("plum").lacks("dG9rLTNm");
 }
+
+#[tokio::test]
+async fn off_loopback_submits_and_secrets_are_guarded_by_default() {
+    let secrets = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&secrets, "TOKEN=tok-3f9a-77b1\n").unwrap();
+    // The server is on loopback all the same; only its name says otherwise.
+    let browser =
+        ["--browser-args=--host-resolver-rules=MAP shop.example 127.0.0.1", "--browser-args=--no-proxy-server"];
+    let flags = [&browser[..], &["--secrets", secrets.path().to_str().unwrap()]].concat();
+    let page = Open::on(Site::pages(&[("/", SHOP), ("/save", "Thanks")]), "/", &flags).await;
+    let goto = json!({"do": "goto", "url": format!("http://shop.example:{}/", page.site.port)});
+    page.fails(json!([goto, type_in("Note", "{{secret:TOKEN}}")])).await.has("is not typed on http://shop.example");
+    page.fails(json!([click("Keep")])).await.has("submit guard stopped");
+    page.client.ok("act", json!({"steps": [click("Keep")], "allowSubmit": true})).await;
+    assert_eq!(page.saved(), ["note="]);
+}
