@@ -24,6 +24,9 @@ async fn what_cannot_be_clicked_is_refused_with_the_reason() {
     page.fails(json!([click("Fell")])).await.has("3 elements match").has("in \"Alder\"").has("in \"Cedar\"");
     page.fails(json!([{"do": "check", "target": "Stuck box"}])).await.has("is not checked");
     assert_eq!(effects(&page), [""; 0]);
+    // Its form empties itself after a success, which is no second rejection.
+    page.client.ok("form", json!({"fields": {"Note": "n"}, "submit": true})).await;
+    assert_eq!(effects(&page), ["note"]);
 }
 
 #[tokio::test]

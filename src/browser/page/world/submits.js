@@ -1,5 +1,6 @@
 // Which submits are final, the guard that swallows them, and submits that the browser's validation blocked.
 
+import { rejectedFields } from "./changes.js";
 import { closest, elementAt, elementOf, focusedElement, isRendered, parentOf, rootWatchers } from "./dom.js";
 import { forgetLabels, nameOf, textOf } from "./names.js";
 import { isPassword, roleOf } from "./roles.js";
@@ -130,6 +131,8 @@ function noteSubmitEvent(event) {
   if (!(target instanceof Element)) return;
   if (event instanceof SubmitEvent && target instanceof HTMLFormElement) {
     attempt = null;
+    // The browser has accepted the form, so a field that it empties afterwards is not at fault again.
+    for (const field of controlsOf(target)) rejectedFields.delete(field);
     const what = guarding ? finalSubmit(target, event.submitter) : null;
     submitPassed = guarding && !what;
     stopIfFinal(event, what);
