@@ -29,6 +29,11 @@ pub use error::{Error, ErrorCode, Result};
 pub use index::search::{Hit, Hits, Kind, Query, TabSelect};
 pub use index::{App, Index, Refreshed};
 
+/// Compiles the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
+
 /// Settings for a property test that runs the same cases every time.
 #[cfg(test)]
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -3,6 +3,7 @@
 mod act;
 mod client;
 mod figure;
+mod handoff;
 mod index;
 mod repository;
 mod rig;
@@ -31,6 +32,7 @@ pub(crate) static TOPICS: &[Topic] = &[
     search::AFFECTED,
     act::TOPIC,
     shell::TOPIC,
+    handoff::TOPIC,
     sessions::TOPIC,
     sessions::STRESS,
 ];

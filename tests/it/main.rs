@@ -9,12 +9,15 @@ mod support;
 
 mod cli;
 mod clients;
+mod guards;
+mod handoff;
 mod host;
 mod index;
 mod install;
 mod logins;
 mod map;
 mod mcp;
+mod playwright;
 mod server_frameworks;
 mod sessions;
 mod spine;

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::map::next_app;
-use crate::support::{Project, Text};
+use crate::support::{Project, Site, Text, until};
 
 #[tokio::test]
 async fn the_server_introduces_itself_and_ends_with_its_stdin() {
@@ -86,4 +86,26 @@ async fn a_server_started_outside_any_project_works_in_the_clients_root() {
     let client = editor.serve((server.stdout.take().unwrap(), server.stdin.take().unwrap())).await.unwrap();
     let result = client.call_tool(CallToolRequestParams::new("browser_map")).await.unwrap();
     result.content[0].as_text().unwrap().text.has("route /settings");
+}
+
+#[tokio::test]
+async fn a_cancelled_program_runs_no_further_step() {
+    use rmcp::model::{CallToolRequest, CallToolRequestParams};
+
+    let site = Site::pages(&[("/", "<button onclick=\"fetch('/clicked')\">Go</button>")]);
+    let client = Project::new(&[]).mcp(&[]).await;
+    client.ok("open", json!({"url": site.url("/")})).await;
+    let click = json!({"do": "click", "target": "Go"});
+    let program = json!({"steps": [click, {"do": "waitFor", "text": "Ready"}, click]});
+    let request = CallToolRequestParams::new("browser_act").with_arguments(program.as_object().unwrap().clone());
+    let running = client.peer().send_cancellable_request(CallToolRequest::new(request).into(), Default::default());
+    let running = running.await.unwrap();
+    until("the first click has arrived", || site.requests("/clicked").len() == 1).await;
+    running.cancel(None).await.unwrap();
+
+    // Calls on a tab run in order, so a program that went on would hold this one back until it timed out.
+    let ready = json!({"do": "eval", "js": "document.body.append('Ready')"});
+    client.ok("act", json!({"steps": [ready], "timeoutMs": 10_000})).await;
+    client.ok("snapshot", json!({})).await;
+    assert_eq!(site.requests("/clicked").len(), 1);
 }

@@ -1,7 +1,7 @@
 //! From a repository's source to a page in Chromium: routes by name, the shell's page, the demo, and what is left after.
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
@@ -67,6 +67,34 @@ async fn linked_worktrees_share_no_cookie() {
     let cookies: Vec<_> =
         site.requests("/settings").iter().map(|request| request.header("cookie").to_owned()).collect();
     assert_eq!(cookies, ["sid=1", "", ""]);
+}
+
+#[tokio::test]
+async fn shell_commands_share_a_page_until_stop() {
+    let (project, site) = (next_app(), site());
+    let opened = project.json(&["open", "/users/:id", "-p", "id=7", "--base-url", &site.url("/")]);
+    assert_eq!((&opened["ok"], &opened["url"]), (&json!(true), &json!(site.url("/users/7"))));
+    project.ok(&["open", "settings", "--session", "other"]).has("Your settings");
+    project.ok(&["open", &format!("127.0.0.1:{}", site.port)]).has("Click me");
+
+    project.write("steps.json", "\u{feff}[{\"do\": \"click\", \"target\": \"Click me\"}]\r\n");
+    let steps = std::fs::File::open(project.root.join("steps.json")).unwrap();
+    let acted = Output::of(project.command(&["act", "-", "--json"]).stdin(Stdio::from(steps))).json();
+    assert_eq!(acted["steps"], json!([{"status": "done"}]));
+    project.ok(&["snapshot", "--full"]).has("Clicked");
+    project.ok(&["snapshot", "--full", "--session", "other"]).has("Your settings");
+
+    let failed = project.run(&["act", "steps.json", "--json"]);
+    assert_eq!((failed.code, &failed.json()["steps"]), (1, &json!([{"status": "failed"}])));
+    project.ok(&["stop"]);
+    until("the browser is gone", || processes_in(&project.home) == 0).await;
+}
+
+#[test]
+fn the_demo_finds_a_field_opens_it_and_saves() {
+    let project = Project::new(&[]);
+    project.ok(&["demo"]).has("field \"SMTP port\" /settings tab \"Network\" > \"SMTP\"").has("status \"Saved\"");
+    assert!(!project.home.exists());
 }
 
 #[test]

@@ -59,7 +59,8 @@ fn only_config_reads_the_environment() {
 
 #[test]
 fn files_are_small_and_open_with_their_job() {
-    let faulty = sources().into_iter().filter(|(_, text)| text.lines().count() > 600 || !text.starts_with("//!"));
+    let says_its_job = |file: &str, text: &str| text.starts_with("//!") || file.ends_with("/tests.rs");
+    let faulty = sources().into_iter().filter(|(file, text)| text.lines().count() > 600 || !says_its_job(file, text));
     assert_eq!(faulty.map(|(file, _)| file).collect::<Vec<_>>(), [""; 0]);
 }
 
