@@ -5,6 +5,7 @@ mod client;
 mod figure;
 mod handoff;
 mod index;
+mod reading;
 mod repository;
 mod rig;
 mod search;
@@ -31,6 +32,7 @@ pub(crate) static TOPICS: &[Topic] = &[
     search::TOPIC,
     search::AFFECTED,
     act::TOPIC,
+    reading::TOPIC,
     shell::TOPIC,
     handoff::TOPIC,
     sessions::TOPIC,

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::handoff::Handoffs;
 use super::sessions::Sessions;
+use crate::browser::net::Interceptor;
 use crate::config::Config;
 use crate::error::Result;
 use crate::guard::Guards;
@@ -19,6 +20,7 @@ pub(crate) struct Context {
     pub worktree: Worktree,
     pub guards: Guards,
     pub sessions: Sessions,
+    pub network: Arc<Interceptor>,
     pub handoffs: Handoffs,
     index: OnceLock<Arc<Index>>,
     told: Mutex<HashSet<String>>,
@@ -26,9 +28,11 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn new(config: Config) -> Result<Self> {
+        let guards = Guards::new(&config)?;
         Ok(Self {
             worktree: Worktree::around(&config.workspace)?,
-            guards: Guards::new(&config)?,
+            network: Arc::new(Interceptor::new(&config, &guards.urls)),
+            guards,
             sessions: Sessions::default(),
             handoffs: Handoffs::default(),
             index: OnceLock::new(),

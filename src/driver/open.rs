@@ -72,6 +72,7 @@ impl Driver {
             }
         };
         let mut settled = self.call.bound("the page loaded", turn.navigate(&url, self.step_deadline())).await?;
+        self.trace_step(&turn, || format!("open {url}"), None).await;
         let is_redirected = Url::parse(&turn.url()).is_ok_and(|landed| is_elsewhere(&url, &landed));
         if let Some(arrival) = &mut arrival {
             arrival.outcome = self.arrive(&turn, &arrival.hit, is_redirected, &mut settled).await?;

@@ -7,6 +7,6 @@ use crate::browser::Watcher;
 use crate::error::Result;
 
 /// Asked for at each start of the browser.
-pub(super) fn of(_context: &Context) -> Result<Vec<Arc<dyn Watcher>>> {
-    Ok(vec![])
+pub(super) fn of(context: &Context) -> Result<Vec<Arc<dyn Watcher>>> {
+    Ok(vec![Arc::clone(&context.network) as _])
 }

@@ -41,6 +41,13 @@ pub(super) fn is_private(ip: IpAddr) -> bool {
     }
 }
 
+/// [`is_loopback`] and [`is_private`] as one regular expression over `ws[s]://host:port`.
+pub(super) const PRIVATE_SOCKET: &str = concat!(
+    r"^wss?://((.+\.)?localhost|(0|10|127)(\.\d+){3}|255\.255\.255\.255",
+    r"|(192\.168|169\.254|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))(\.\d+){2}",
+    r"|\[(::1?|::ffff:.+|f[cd][0-9a-f]{2}:.*|fe[89ab][0-9a-f]:.*)\]):\d+$",
+);
+
 /// The origins that a setting lists.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Origins(Vec<Pattern>);
@@ -72,6 +79,20 @@ impl Origins {
 
     pub fn contains(&self, url: &Url) -> bool {
         self.0.iter().any(|pattern| pattern.matches(url))
+    }
+
+    /// Each origin as a regular expression over `ws[s]://host:port`, with whether it names a host.
+    pub fn socket_patterns(&self) -> impl Iterator<Item = (String, bool)> {
+        self.0.iter().map(|pattern| {
+            let scheme = pattern.secure.map_or("wss?", |secure| if secure { "wss" } else { "ws" });
+            let host = match (pattern.host.replace('.', r"\."), pattern.subdomains) {
+                (host, _) if host.is_empty() => ".+".into(),
+                (host, true) => format!(r".+\.{host}"),
+                (host, false) => format!(r"\[?{host}\]?"),
+            };
+            let port = pattern.port.map_or(r"\d+".into(), |port| port.to_string());
+            (format!("^{scheme}://{host}:{port}$"), !pattern.host.is_empty())
+        })
     }
 
     /// Whether `url` is listed by more than a lone `*`.

@@ -57,6 +57,18 @@ impl UrlGate {
         if addresses.any(|address| origin::is_private(address.ip())) { Err(private(url)) } else { Ok(()) }
     }
 
+    /// The gate as data, for where it cannot be asked: regular expressions over `ws[s]://host:port`, each with
+    /// whether it refuses. The first that fits decides.
+    pub fn socket_rules(&self) -> Vec<(String, bool)> {
+        let allowed = |named| self.allowed.socket_patterns().filter(move |(_, names)| *names == named);
+        let mut rules: Vec<_> = self.blocked.socket_patterns().map(|(pattern, _)| (pattern, true)).collect();
+        rules.extend(allowed(true).map(|(pattern, _)| (pattern, false)));
+        rules.extend(self.block_private.then(|| (origin::PRIVATE_SOCKET.into(), true)));
+        rules.extend(allowed(false).map(|(pattern, _)| (pattern, false)));
+        rules.push((String::new(), !self.allowed.is_empty()));
+        rules
+    }
+
     fn check_origin(&self, url: &Url) -> Result<()> {
         if self.blocked.contains(url) {
             return Err(refused(url, "its origin is in `blocked_origins`"));
@@ -132,5 +144,27 @@ mod tests {
             assert!(!allows(&format!("http://{host}")), "{host}");
         }
         assert!(allows("http://localhost:3000") && allows("http://203.0.113.1") && allows("http://example.test"));
+    }
+
+    #[test]
+    fn socket_rules_decide_as_the_gate_does() {
+        let origins =
+            |list: &str| Origins::parse("", &list.split_whitespace().map(String::from).collect::<Vec<_>>()).unwrap();
+        let hosts = "a.test b.a.test aa.test localhost:3000 x.localhost 10.0.0.1 10.a.test 172.31.0.1 172.32.0.1 [::1]:3000 [fd00::1]";
+        for (allowed, blocked, block_private) in
+            [("a.test [::1]", "", false), ("", "*.a.test https://aa.test", true), ("* localhost:3000", "a.test", true)]
+        {
+            let gate =
+                UrlGate { allowed: origins(allowed), blocked: origins(blocked), block_private, allow_files: false };
+            for (scheme, host) in hosts.split(' ').flat_map(|host| [("ws", host), ("wss", host)]) {
+                let url = Url::parse(&format!("{scheme}://{host}")).unwrap();
+                let origin = format!("{scheme}://{}:{}", url.host_str().unwrap(), url.port_or_known_default().unwrap());
+                let rule = gate
+                    .socket_rules()
+                    .into_iter()
+                    .find(|(rule, _)| regex::Regex::new(rule).unwrap().is_match(&origin));
+                assert_eq!(rule.unwrap().1, gate.check_origin(&url).is_err(), "{origin} under {gate:?}");
+            }
+        }
     }
 }

@@ -2,9 +2,12 @@
 
 pub(crate) mod act;
 pub(crate) mod affected;
+pub(crate) mod extract;
 pub(crate) mod find;
 pub(crate) mod map;
+pub(crate) mod net;
 pub(crate) mod page;
+pub(crate) mod screenshot;
 pub(crate) mod session;
 pub(crate) mod view;
 
@@ -17,6 +20,16 @@ const FRAME_BYTES: usize = 200;
 /// How many bytes a rendered result may take. A longer one is cut at a line, so fold it to fit.
 pub(crate) fn budget(config: &Config) -> usize {
     config.max_reply_bytes - FRAME_BYTES
+}
+
+/// The longest start of `text` that takes at most `room` bytes once it is quoted.
+fn quotable(text: &str, room: usize) -> &str {
+    let mut used = 2;
+    let is_over = |(_, c): &(usize, char)| {
+        used += crate::text::quote(c.encode_utf8(&mut [0; 4])).len() - 2;
+        used > room
+    };
+    text.char_indices().find(is_over).map_or(text, |(end, _)| &text[..end])
 }
 
 /// What failed and why, then what to try.

@@ -135,6 +135,8 @@ pub(crate) struct ConsoleLog {
     entries: VecDeque<Message>,
     count: u64,
     errors_dropped: u64,
+    /// Listings start after this number.
+    pub cleared: u64,
 }
 
 impl ConsoleLog {

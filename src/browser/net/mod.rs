@@ -1,9 +1,23 @@
-//! What a tab requested and logged. Both logs are bounded, and count what they dropped.
+//! What a tab requested and logged, and the rules that its requests follow.
+//! Both logs are bounded, and count what they dropped.
 
+mod archive;
 mod console;
+mod credentials;
+mod exchange;
+mod fetch;
+mod intercept;
 mod problems;
+mod recording;
 mod requests;
+mod rules;
 
-pub(crate) use self::console::ConsoleLog;
+pub(crate) use self::console::{ConsoleLog, Message};
+pub(crate) use self::credentials::{mask_body, mask_header, mask_text};
+pub(crate) use self::exchange::{Content, Exchange, Headers};
+pub(crate) use self::fetch::{Cut, FETCH_LIMIT, Fetch, Fetched};
+pub(crate) use self::intercept::Interceptor;
 pub(crate) use self::problems::{Problem, ProblemKind, Problems};
+pub(crate) use self::recording::{Moment, Recording};
 pub(crate) use self::requests::{Request, RequestLog};
+pub(crate) use self::rules::{HeaderMap, Mock, Rules, checked_headers, fits_url};

@@ -1,15 +1,21 @@
 //! The requests of one tab, kept from `Network` events.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use tokio::time::Instant;
 
+use super::exchange::Headers;
+use super::rules::MOCK_HEADER;
 use crate::browser::cdp::{Event, Session};
 use crate::text::clip;
 
 const KEPT: usize = 2000;
 const URL_LENGTH: usize = 8000;
+/// A longer request body is left to the browser to keep.
+const BODY_LENGTH: usize = 32 << 10;
 
 /// One request. Each hop of a redirect is one.
 #[derive(Clone)]
@@ -34,14 +40,39 @@ pub(crate) struct Request {
     pub bytes: u64,
     /// A reply has told of its failure.
     pub reported: bool,
+    pub mime: String,
+    pub is_mocked: bool,
+    pub sent_headers: Headers,
+    pub received_headers: Headers,
+    pub has_body: bool,
+    pub sent_body: Option<Arc<str>>,
 }
 
 impl Request {
-    /// Requests that the page or a navigation called off have not failed.
+    /// Requests that the page or a navigation called off, or that the caller blocked, have not failed.
     pub fn has_failed(&self) -> bool {
         self.status.is_some_and(|status| status >= 400)
-            || self.failure.as_deref().is_some_and(|failure| failure != "net::ERR_ABORTED")
+            || self.failure.as_deref().is_some_and(|failure| !matches!(failure, "net::ERR_ABORTED" | "blocked"))
     }
+
+    /// Whether it is for a script, a style, an image or the like, of which a dev server sends thousands.
+    pub fn is_asset(&self) -> bool {
+        is_asset(&self.kind)
+    }
+
+    /// Its status, why it failed, or both.
+    pub fn outcome(&self) -> String {
+        match (self.status, self.failure.as_deref()) {
+            (Some(status), None | Some("net::ERR_ABORTED")) => status.to_string(),
+            (Some(status), Some(failure)) => format!("{status} {failure}"),
+            (None, Some(failure)) => failure.into(),
+            (None, None) => if self.ended.is_some() { "abandoned" } else { "pending" }.into(),
+        }
+    }
+}
+
+fn is_asset(kind: &str) -> bool {
+    matches!(kind, "Script" | "Stylesheet" | "Image" | "Font" | "Media")
 }
 
 #[derive(Deserialize, Default)]
@@ -67,11 +98,17 @@ struct Sent {
     url: String,
     method: String,
     initial_priority: String,
+    headers: Option<Box<RawValue>>,
+    has_post_data: bool,
+    post_data: Option<String>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Answer {
     status: u16,
+    mime_type: String,
+    headers: Box<RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -86,6 +123,10 @@ pub(crate) struct RequestLog {
     /// The number of each id's latest hop.
     numbers: HashMap<String, u64>,
     count: u64,
+    /// Listings start after this number.
+    pub cleared: u64,
+    /// Request bodies are kept too, and the headers of assets.
+    pub keeps_all: bool,
 }
 
 impl RequestLog {
@@ -125,10 +166,14 @@ impl RequestLog {
         if !matches!(name, "requestWillBeSent" | "responseReceived" | "loadingFinished" | "loadingFailed") {
             return false;
         }
-        let Some(progress) = event.parse::<Progress>() else { return false };
+        let Some(mut progress) = event.parse::<Progress>() else { return false };
         if let Some(request) = self.position(&progress.request_id).and_then(|position| self.entries.get_mut(position)) {
-            if let Some(answer) = progress.response.as_ref().or(progress.redirect_response.as_ref()) {
-                request.status = Some(answer.status);
+            if let Some(answer) = progress.response.take().or(progress.redirect_response.take()) {
+                (request.status, request.mime) = (Some(answer.status), answer.mime_type);
+                request.is_mocked = answer.headers.get().contains(MOCK_HEADER);
+                if self.keeps_all || !request.is_asset() || request.has_failed() {
+                    request.received_headers = Headers(Some(answer.headers.into()));
+                }
             }
             if name != "responseReceived" {
                 request.ended = Some(Instant::now());
@@ -138,8 +183,12 @@ impl RequestLog {
                 let cors = progress.cors_error_status.as_ref().map(|status| format!("CORS: {}", status.cors_error));
                 let blocked =
                     progress.blocked_reason.as_ref().filter(|reason| !matches!(reason.as_str(), "other" | "inspector"));
-                request.failure =
-                    cors.or(blocked.map(|reason| format!("blocked: {reason}"))).or(Some(progress.error_text.clone()));
+                let cause = match progress.error_text.as_str() {
+                    cause if cause.starts_with("net::ERR_BLOCKED_BY_CLIENT") => "blocked",
+                    "net::ERR_ACCESS_DENIED" if request.url.starts_with("http") => "refused by the origin settings",
+                    cause => cause,
+                };
+                request.failure = cors.or(blocked.map(|reason| format!("blocked: {reason}"))).or(Some(cause.into()));
             }
         }
         if name != "requestWillBeSent" || progress.request.url.starts_with("data:") {
@@ -166,6 +215,10 @@ impl RequestLog {
         }
         self.count += 1;
         self.numbers.insert(sent.request_id.clone(), self.count);
+        let headers = sent.request.headers.filter(|_| self.keeps_all || !is_asset(&sent.kind));
+        // The protocol gives a body as text, in which bytes that are not UTF-8 are lost.
+        let is_kept = |body: &String| self.keeps_all && body.len() <= BODY_LENGTH && !body.contains('\u{fffd}');
+        let sent_body = sent.request.post_data.filter(is_kept).map(Arc::from);
         self.entries.push_back(Request {
             number: self.count,
             id: sent.request_id,
@@ -182,6 +235,12 @@ impl RequestLog {
             ended: None,
             bytes: 0,
             reported: false,
+            mime: String::new(),
+            is_mocked: false,
+            sent_headers: Headers(headers.map(Arc::from)),
+            received_headers: Headers::default(),
+            has_body: sent.request.has_post_data,
+            sent_body,
         });
     }
 }

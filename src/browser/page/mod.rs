@@ -42,11 +42,17 @@ pub(crate) static WORLD: LazyLock<String> = bundle![
     "world/submits.js",
     "world/choices.js",
     "world/reach.js",
+    "world/picture.js",
+    "world/read.js",
     "world/api.js",
 ];
 
 /// The function that runs an `eval` step.
 pub(crate) static EVAL: LazyLock<String> = LazyLock::new(|| include_str!("eval.js").replacen("export ", "", 1));
+
+/// The function that holds WebSockets to the URL gate.
+pub(crate) static SOCKET_GATE: LazyLock<String> =
+    LazyLock::new(|| include_str!("sockets.js").replacen("export ", "", 1));
 
 /// The name that the probe's frames have in a stack trace.
 pub(crate) const SCRIPT_URL: &str = "portolan://page";

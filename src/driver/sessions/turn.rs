@@ -214,6 +214,7 @@ impl Driver {
         if let Some(failure) = jar.take_failure() {
             self.call.note(format!("! the login is not whole: {failure}"));
         }
+        self.context.network.join(&self.session, &tab).await;
         let mut turn = Turn { tab, jar, seat, driver: self.clone(), _order: order, began };
         // Only a return: steps that were meant for this page must not run in a tab that it opened unasked.
         if returns {
@@ -232,6 +233,7 @@ impl Driver {
         }
         if self.return_to_opener(&seat).await?.is_none() {
             self.context.sessions.seats.lock().shift_remove(&self.session);
+            self.context.network.forget(&self.session);
         }
         Ok(tab.is_some())
     }
@@ -271,6 +273,7 @@ impl Driver {
         let Some((key, mark)) = opener.filter(|_| self.has_opener(seat)) else { return Ok(None) };
         let (parked, _order) = self.take_seat(&key).await?;
         self.context.sessions.seats.lock().shift_remove(&key);
+        self.context.network.forget(&key);
         let held = parked.held.lock().clone();
         *seat.held.lock() = held;
         Ok(Some(mark))

@@ -1,10 +1,13 @@
 //! The tools, one file each. A tool is a [`Tool`] constant and one function from arguments to a reply.
 
 mod act;
+mod extract;
 mod find;
 mod form;
 mod map;
+mod net;
 mod open;
+mod screenshot;
 mod session;
 mod snapshot;
 
@@ -12,8 +15,18 @@ use super::tool::Tool;
 use crate::error::{Error, Result};
 
 /// In the order of `tools/list`.
-pub(super) static TOOLS: &[Tool] =
-    &[open::TOOL, snapshot::TOOL, act::TOOL, form::TOOL, find::TOOL, map::TOOL, session::TOOL];
+pub(super) static TOOLS: &[Tool] = &[
+    open::TOOL,
+    snapshot::TOOL,
+    act::TOOL,
+    form::TOOL,
+    find::TOOL,
+    map::TOOL,
+    extract::TOOL,
+    session::TOOL,
+    screenshot::TOOL,
+    net::TOOL,
+];
 
 /// For a front door that is built on these tools.
 pub(super) fn named(name: &str) -> Result<&'static Tool> {

@@ -7,10 +7,14 @@ import { adoptRoot, elementOf, idOf } from "./dom.js";
 import { dropFocus, focusedId, inspect, pick, readText, takeFocus } from "./fields.js";
 import { bringIntoView, dropWelcomed, isInSight, openerOf, paneAround, scrollPane, submittersOf, unopened } from "./reach.js";
 import { blockedSubmit, finalInput, guardSubmits } from "./submits.js";
+import { measureElement, measurePage, resumeMotion, stillMotion } from "./picture.js";
+import { badSelector, fetchBounded, readContent, readLinks, readRecords, readTables } from "./read.js";
 import { begin, work } from "./work.js";
 
 Object.assign(globalThis, {
-  portolan: { adoptRoot, aim, aimThroughFrame, begin, capture, elementOf, idOf, isWired, lieWithin, narrow, pressVerdict, select, work },
+  portolan: {
+    badSelector, fetchBounded, readContent, readLinks, readRecords, readTables,
+    measureElement, measurePage, resumeMotion, stillMotion, adoptRoot, aim, aimThroughFrame, begin, capture, elementOf, idOf, isWired, lieWithin, narrow, pressVerdict, select, work },
 });
 
 // What the steps of a program need.

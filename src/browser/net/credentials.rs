@@ -1,0 +1,66 @@
+//! Masks credentials by the names that they stand under, for those whose values the masker was never told. Pure.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::guard::masker;
+
+const NAME: &str = r"(?:[\w.\[\]-]*(?:password|passwd|secret|token|authorization|cookie|api[_-]?key|access[_-]?key|private[_-]?key|session[_-]?id|credential|signature|csrf|xsrf|jwt)[\w.\[\]-]*|(?:x-)?auth|pass|pwd|sid|sig|otp)";
+
+static HEADER: LazyLock<Regex> = LazyLock::new(|| compile(&format!("^(?:{NAME}|x-.*-key|x-session.*)$")));
+
+/// In each, the first group stays and the rest of the match is the value.
+static PLACES: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+    let string = r#"(?:[^"\\]|\\.)+"#;
+    [
+        format!(r#"((?:^|[?&#]){NAME}=)[^&#\s"'<\\]+"#),
+        format!(r#"("{NAME}"\s*:\s*"){string}"#),
+        format!(r#"("name"\s*:\s*"{NAME}"\s*,\s*"value"\s*:\s*"){string}"#),
+        format!(r#"(name="{NAME}"\s+(?:value|content)=")[^"]+"#),
+        format!(r#"(name="{NAME}"\r\n\r\n)[^\r]+"#),
+        r#"(://[^/\s:@"]+:)[^/\s@"]+(@)"#.into(),
+    ]
+    .map(|pattern| compile(&pattern))
+});
+
+fn compile(pattern: &str) -> Regex {
+    // ASCII words keep the automata small; they are built on the first listing.
+    Regex::new(&format!("(?i){}", pattern.replace(r"\w", "a-z0-9_"))).expect("the patterns are constants")
+}
+
+/// A URL, or a body of JSON, form fields or HTML, without credentials.
+pub(crate) fn mask_text(text: &str) -> String {
+    let masked =
+        PLACES.iter().fold(text.to_owned(), |text, place| place.replace_all(&text, "${1}***${2}").into_owned());
+    masker().mask(&masked).into_owned()
+}
+
+pub(crate) fn mask_header(name: &str, value: &str) -> String {
+    if HEADER.is_match(name) && !name.starts_with("access-control-") { "***".into() } else { mask_text(value) }
+}
+
+/// Code names credentials without holding them, and must still run when a recording is played back.
+pub(crate) fn mask_body(mime: &str, text: &str) -> String {
+    if mime.contains("javascript") || mime.contains("css") { masker().mask(text).into_owned() } else { mask_text(text) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_masked_by_their_names() {
+        for (text, masked) in [
+            (
+                "https://ann:pw@a.test/?page=2&access_token=abc#top",
+                "https://ann:***@a.test/?page=2&access_token=***#top",
+            ),
+            (r#"{"apiKey": "a\"b", "author": "Ann"}"#, r#"{"apiKey": "***", "author": "Ann"}"#),
+            (r#"{"name":"Set-Cookie","value":"a=b"}"#, r#"{"name":"Set-Cookie","value":"***"}"#),
+            (r#"<input name="_csrf" value="abc">"#, r#"<input name="_csrf" value="***">"#),
+        ] {
+            assert_eq!(mask_text(text), masked);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! A request's headers and bodies. Headers stay unparsed and bodies stay in the browser until they are asked for.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use chromiumoxide::cdp::browser_protocol::network::{GetRequestPostDataParams, GetResponseBodyParams};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::Request;
+
+/// A larger body is not taken out of the browser, which keeps none above this either.
+const LARGEST_BODY: u64 = 8 << 20;
+
+/// Headers as the protocol gave them.
+#[derive(Clone, Default)]
+pub(crate) struct Headers(pub(super) Option<std::sync::Arc<RawValue>>);
+
+impl Headers {
+    /// With names in lower case. A header that came several times has its values on lines of their own.
+    pub fn list(&self) -> IndexMap<String, String> {
+        let read = self.0.as_ref().and_then(|raw| serde_json::from_str::<IndexMap<String, String>>(raw.get()).ok());
+        read.into_iter().flatten().map(|(name, value)| (name.to_lowercase(), value)).collect()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Content {
+    Text(String),
+    Binary(Vec<u8>),
+    /// Why it cannot be had.
+    Missing(&'static str),
+}
+
+impl Content {
+    pub fn of(bytes: Vec<u8>) -> Self {
+        match String::from_utf8(bytes) {
+            Ok(text) if !text.contains('\0') => Self::Text(text),
+            Ok(text) => Self::Binary(text.into_bytes()),
+            Err(error) => Self::Binary(error.into_bytes()),
+        }
+    }
+}
+
+/// A request with its bodies.
+pub(crate) struct Exchange {
+    pub request: Request,
+    pub sent: Option<Content>,
+    pub received: Content,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Kept {
+    #[serde(alias = "postData")]
+    body: String,
+    #[serde(default)]
+    base64_encoded: bool,
+}
+
+impl From<Kept> for Content {
+    fn from(kept: Kept) -> Self {
+        Self::of(if kept.base64_encoded {
+            STANDARD.decode(kept.body).unwrap_or_default()
+        } else {
+            kept.body.into_bytes()
+        })
+    }
+}
+
+impl Request {
+    /// Asks the browser at once, since it forgets bodies when their page is left.
+    pub fn exchange(self) -> impl Future<Output = Exchange> {
+        let why_not = match self.status {
+            _ if self.ended.is_none() => Some("it is still arriving"),
+            None => Some("there was no answer"),
+            Some(301..=303 | 307 | 308) => Some("it is a redirect"),
+            _ if self.bytes > LARGEST_BODY => Some("it is over 8 MB, which the browser does not keep"),
+            _ => None,
+        };
+        let received = why_not
+            .map_or_else(|| Ok(self.session.call_as::<Kept, _>(GetResponseBodyParams::new(self.id.clone()))), Err);
+        let sent = (self.has_body && self.sent_body.is_none())
+            .then(|| self.session.call_as::<Kept, _>(GetRequestPostDataParams::new(self.id.clone())));
+        async move {
+            let gone = |_| {
+                Content::Missing("the browser does not hold it: it is too large, was never read, or its page was left")
+            };
+            let sent = match sent {
+                Some(asked) => Some(asked.await.map_or_else(gone, Content::from)),
+                None => self.sent_body.as_deref().map(|body| Content::Text(body.into())),
+            };
+            let received = match received {
+                Ok(asked) => asked.await.map_or_else(gone, Content::from),
+                Err(why) => Content::Missing(why),
+            };
+            Exchange { request: self, sent, received }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Fetches a URL as a page of its own origin would: with the browser's cookies, proxy and gate, and with no CORS.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+use url::Url;
+
+use super::exchange::Content;
+use super::intercept::{Interceptor, STAGE};
+use super::rules::HeaderMap;
+use crate::browser::Tab;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::{clip, quote};
+
+pub(crate) const FETCH_LIMIT: usize = 8_000_000;
+const STREAM_TIME: Duration = Duration::from_secs(1);
+/// Kept back from the step's time, for handing over what has arrived.
+const HANDOVER: Duration = Duration::from_secs(2);
+const ORIGINS_FOLLOWED: usize = 5;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Fetch {
+    pub url: Url,
+    pub method: String,
+    pub headers: HeaderMap,
+    pub body: Option<String>,
+}
+
+/// Why a body is not whole.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Cut {
+    Size,
+    Time,
+    Broken,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Fetched {
+    pub status: u16,
+    pub url: String,
+    pub content_type: String,
+    pub cut: Option<Cut>,
+    data: String,
+}
+
+impl Fetched {
+    pub fn content(&self) -> Content {
+        let bytes = STANDARD.decode(&self.data).unwrap_or_default();
+        let label = self.content_type.split_once("charset=").map(|(_, label)| label.trim_matches('"').as_bytes());
+        let is_text = self.content_type.starts_with("text/") || self.content_type.contains("json");
+        match label.and_then(encoding_rs::Encoding::for_label).or(is_text.then_some(encoding_rs::UTF_8)) {
+            Some(encoding) => Content::Text(encoding.decode(&bytes).0.into_owned()),
+            None => Content::of(bytes),
+        }
+    }
+}
+
+impl Interceptor {
+    /// `tab` is a spare one, which is of no other use afterwards.
+    pub async fn fetch(&self, key: &Arc<str>, tab: &Arc<Tab>, mut fetch: Fetch, deadline: Instant) -> Result<Fetched> {
+        self.stage(key, tab).await;
+        for _ in 0..ORIGINS_FOLLOWED {
+            tab.navigate(&fetch.url.join(STAGE).map_err(Error::internal)?, deadline).await?;
+            let left = deadline.saturating_duration_since(Instant::now());
+            let asked = json!({
+                "url": fetch.url, "method": fetch.method, "headers": fetch.headers, "body": fetch.body, "limit": FETCH_LIMIT,
+                "ms": (left - HANDOVER.min(left / 3)).as_millis() as u64, "streamMs": STREAM_TIME.as_millis() as u64,
+            });
+            let (frame, before) = (tab.main_frame(deadline).await?, tab.state().requests.count());
+            if let Some(fetched) = tab.unless_blocked(deadline, frame.call("fetchBounded", asked)).await? {
+                return Ok(fetched);
+            }
+            let last = tab.state().requests.since(before).rfind(|hop| hop.kind != "Preflight").cloned();
+            let (url, cause) = last.map_or((fetch.url.to_string(), None), |hop| (hop.url, hop.failure));
+            let cause = cause.filter(|cause| cause != "net::ERR_ABORTED").unwrap_or("no answer in time".into());
+            // A redirect to another origin is followed from a page of that origin, without the first one's headers.
+            match Url::parse(&url) {
+                Ok(next)
+                    if cause.starts_with("CORS") && next.origin() != fetch.url.origin() && fetch.method == "GET" =>
+                {
+                    fetch = Fetch { url: next, headers: HeaderMap::new(), ..fetch };
+                }
+                _ => {
+                    let failed =
+                        Error::new(ErrorCode::Navigation, format!("cannot fetch {}: {cause}", quote(&clip(&url, 200))));
+                    let hint = if fetch.method == "GET" {
+                        "check the address and the server"
+                    } else {
+                        "the server may have acted on it"
+                    };
+                    return Err(failed.with_hint(hint));
+                }
+            }
+        }
+        Err(Error::new(ErrorCode::Navigation, format!("it redirects through more than {ORIGINS_FOLLOWED} origins")))
+    }
+}

@@ -1,0 +1,268 @@
+//! Holds requests to the URL gate and to each session's rules. With no rule and an open gate it intercepts nothing.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use chromiumoxide::cdp::browser_protocol::fetch::{self, HeaderEntry};
+use chromiumoxide::cdp::browser_protocol::network::{self, ErrorReason};
+use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
+use chromiumoxide::types::{Command, Method, MethodId};
+use futures::future::join_all;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::recording::Recording;
+use super::rules::{Asked, HeaderMap, Rules, Verdict};
+use crate::browser::cdp::{Event, Session};
+use crate::browser::page::SOCKET_GATE;
+use crate::browser::tab::TargetInfo;
+use crate::browser::{Tab, Watcher};
+use crate::config::Config;
+use crate::guard::UrlGate;
+
+/// A page that is busy or held by a dialog confirms late; it gets its rules all the same.
+const CONFIRMATION: Duration = Duration::from_secs(2);
+/// The path of the empty page from which a fetch is made. No server sees it.
+pub(super) const STAGE: &str = "/.portolan/fetch";
+
+/// What a session has asked of the network. Its tabs and their popups share it.
+#[derive(Default)]
+pub(crate) struct Controls {
+    pub rules: Rules,
+    pub recording: Option<Recording>,
+    is_stage: bool,
+}
+
+type Shared = Arc<Mutex<Controls>>;
+
+/// One for each worktree. It outlives browsers, and so do the rules.
+pub(crate) struct Interceptor {
+    gate: Option<Arc<UrlGate>>,
+    captures: bool,
+    /// The `block` setting, with which every session starts.
+    usual: Shared,
+    sessions: Mutex<HashMap<Arc<str>, Shared>>,
+    tabs: Mutex<HashMap<String, (Weak<Tab>, Shared)>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Paused {
+    request_id: String,
+    request: Held,
+    resource_type: String,
+}
+
+#[derive(Deserialize)]
+struct Held {
+    url: String,
+    method: String,
+    headers: HeaderMap,
+}
+
+/// A command that the generated types lack, or have without a field that is needed.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(super) struct Untyped(#[serde(skip)] pub &'static str, pub Value);
+
+impl Method for Untyped {
+    fn identifier(&self) -> MethodId {
+        self.0.into()
+    }
+}
+
+impl Command for Untyped {
+    type Response = serde::de::IgnoredAny;
+}
+
+impl Interceptor {
+    pub fn new(config: &Config, gate: &UrlGate) -> Self {
+        Self {
+            gate: gate.restricts_subrequests().then(|| Arc::new(gate.clone())),
+            captures: config.capture_requests,
+            usual: Arc::new(Controls { rules: Rules::blocking(&config.block), ..Controls::default() }.into()),
+            sessions: Mutex::default(),
+            tabs: Mutex::default(),
+        }
+    }
+
+    /// Reads or changes a session's controls. A change of rules takes effect with [`enforce`](Self::enforce).
+    pub fn with<T>(&self, key: &Arc<str>, work: impl FnOnce(&mut Controls) -> T) -> T {
+        let new = || Arc::new(Controls { rules: self.usual.lock().rules.clone(), ..Controls::default() }.into());
+        let shared = Arc::clone(self.sessions.lock().entry(Arc::clone(key)).or_insert_with(new));
+        work(&mut shared.lock())
+    }
+
+    /// Drops the controls of a session that has closed.
+    pub fn forget(&self, key: &str) {
+        self.sessions.lock().remove(key);
+    }
+
+    pub fn is_recording(&self, key: &str) -> bool {
+        self.sessions.lock().get(key).is_some_and(|shared| shared.lock().recording.is_some())
+    }
+
+    /// Puts `tab` under the session's rules, if it has any of its own.
+    pub async fn join(&self, key: &str, tab: &Arc<Tab>) {
+        let Some(shared) = self.sessions.lock().get(key).cloned() else { return };
+        if !Arc::ptr_eq(&shared, &self.controls_of(tab)) {
+            self.bind(tab, &shared);
+            self.enforce_on(&shared, std::slice::from_ref(tab)).await;
+        }
+    }
+
+    /// Makes a spare tab the place of a fetch, with the session's headers and its being offline.
+    pub(super) async fn stage(&self, key: &Arc<str>, tab: &Arc<Tab>) {
+        let rules = self.with(key, |own| Rules {
+            headers: own.rules.headers.clone(),
+            offline: own.rules.offline,
+            ..Rules::default()
+        });
+        let shared = Arc::new(Controls { rules, recording: None, is_stage: true }.into());
+        self.bind(tab, &shared);
+        self.enforce_on(&shared, std::slice::from_ref(tab)).await;
+    }
+
+    /// Returns once every tab of the session follows its rules as they are now.
+    pub async fn enforce(&self, key: &str) {
+        let Some(shared) = self.sessions.lock().get(key).cloned() else { return };
+        let own = |(tab, controls): &(Weak<Tab>, Shared)| tab.upgrade().filter(|_| Arc::ptr_eq(controls, &shared));
+        let tabs: Vec<_> = self.tabs.lock().values().filter_map(own).filter(|tab| tab.ending().is_none()).collect();
+        self.enforce_on(&shared, &tabs).await;
+    }
+
+    async fn enforce_on(&self, shared: &Shared, tabs: &[Arc<Tab>]) {
+        let mut sent = Vec::new();
+        for tab in tabs {
+            let sessions = tab.state().sessions().to_vec();
+            sent.extend(sessions.iter().map(|session| self.configure(tab, session, shared)));
+        }
+        let _ = tokio::time::timeout(CONFIRMATION, join_all(sent)).await;
+    }
+
+    /// Sends at once. A worker has no `Fetch` domain and refuses that part: its page intercepts for it.
+    fn configure(&self, tab: &Tab, session: &Session, shared: &Shared) -> impl Future<Output = ()> + use<> {
+        let (has_rules, offline, records) = {
+            let controls = shared.lock();
+            (controls.rules.intercepts() || controls.is_stage, controls.rules.offline, controls.recording.is_some())
+        };
+        tab.state().requests.keeps_all = self.captures || records;
+        // What a cache or a service worker answers never reaches the network, where rules apply.
+        session.send(network::SetBypassServiceWorkerParams::new(has_rules || offline));
+        session.send(network::SetCacheDisabledParams::new(records || has_rules && !Arc::ptr_eq(shared, &self.usual)));
+        let switch = if has_rules || self.gate.is_some() { "Fetch.enable" } else { "Fetch.disable" };
+        let conditions = json!({"offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1});
+        let sent = [Untyped(switch, json!({})), Untyped("Network.emulateNetworkConditions", conditions)];
+        let replies = join_all(sent.map(|command| session.call(command)));
+        async { drop(replies.await) }
+    }
+
+    fn bind(&self, tab: &Arc<Tab>, shared: &Shared) {
+        let mut tabs = self.tabs.lock();
+        tabs.retain(|_, (tab, _)| tab.strong_count() > 0);
+        tabs.insert(tab.id().into(), (Arc::downgrade(tab), Arc::clone(shared)));
+    }
+
+    fn controls_of(&self, tab: &Tab) -> Shared {
+        Arc::clone(self.tabs.lock().get(tab.id()).map_or(&self.usual, |(_, shared)| shared))
+    }
+
+    fn on_paused(&self, tab: Option<&Arc<Tab>>, session: &Session, paused: Paused) {
+        let (gate, session) = (self.gate.clone(), session.clone());
+        let controls = tab.map(|tab| self.controls_of(tab));
+        tokio::spawn(async move {
+            let Paused { request_id: id, request, resource_type: kind } = paused;
+            let url = Url::parse(&request.url).ok();
+            if let Some(gate) = gate
+                && !(match &url {
+                    Some(url) => gate.check_request(url).await.is_ok(),
+                    None => false,
+                })
+            {
+                return session.send(fetch::FailRequestParams::new(id, ErrorReason::AccessDenied));
+            }
+            let headers = request.headers.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect();
+            let verdict = url.zip(controls).map_or(Verdict::Pass(None), |(url, controls)| {
+                let mut controls = controls.lock();
+                if controls.is_stage && url.path() == STAGE {
+                    let headers = HeaderMap::from([("content-type".into(), "text/html".into())]);
+                    let body = r#"<link rel="icon" href="data:,">"#.into();
+                    return Verdict::Answer { status: 200, headers, body, delay: Duration::ZERO };
+                }
+                controls.rules.judge(&Asked { url: &url, method: &request.method, kind: &kind, headers: &headers })
+            });
+            carry_out(&session, id, verdict).await;
+        });
+    }
+}
+
+async fn carry_out(session: &Session, id: String, verdict: Verdict) {
+    let entries = |headers: HeaderMap| headers.into_iter().map(|(name, value)| HeaderEntry::new(name, value)).collect();
+    match verdict {
+        Verdict::Block => session.send(fetch::FailRequestParams::new(id, ErrorReason::BlockedByClient)),
+        Verdict::Pass(headers) => {
+            let asked = fetch::ContinueRequestParams {
+                headers: headers.map(entries),
+                ..fetch::ContinueRequestParams::new(id.clone())
+            };
+            // The browser refuses some headers, and the request must not hang for that.
+            if session.call(asked).await.is_err() {
+                session.send(fetch::FailRequestParams::new(id, ErrorReason::Failed));
+            }
+        }
+        Verdict::Answer { status, headers, body, delay } => {
+            if !delay.is_zero() {
+                tokio::time::sleep(delay).await;
+            }
+            let phrase = axum::http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+            session.send(fetch::FulfillRequestParams {
+                response_headers: Some(entries(headers)),
+                body: Some(STANDARD.encode(&*body).into()),
+                response_phrase: Some(phrase.unwrap_or("Mocked").into()),
+                ..fetch::FulfillRequestParams::new(id, i64::from(status))
+            });
+        }
+    }
+}
+
+impl Watcher for Interceptor {
+    fn attached(&self, tab: Option<&Arc<Tab>>, session: &Session, target: &TargetInfo) {
+        if let Some(gate) = &self.gate {
+            let script = format!("({})({})", *SOCKET_GATE, json!(gate.socket_rules()));
+            if matches!(target.kind.as_str(), "page" | "iframe") {
+                let asked = AddScriptToEvaluateOnNewDocumentParams::new(script);
+                session.send(AddScriptToEvaluateOnNewDocumentParams { run_immediately: Some(true), ..asked });
+            } else {
+                session.send(EvaluateParams::new(script));
+            }
+            session.send(fetch::EnableParams::default());
+        }
+        let Some(tab) = tab else { return };
+        let opener = target.opener_id.as_ref().and_then(|opener| Some(Arc::clone(&self.tabs.lock().get(opener)?.1)));
+        opener.iter().for_each(|shared| self.bind(tab, shared));
+        let shared = self.controls_of(tab);
+        if !Arc::ptr_eq(&shared, &self.usual) || self.captures || shared.lock().rules.intercepts() {
+            drop(self.configure(tab, session, &shared));
+        }
+    }
+
+    fn event(&self, tab: Option<&Arc<Tab>>, session: &Session, event: Event<'_>) {
+        match (event.method, tab) {
+            ("Fetch.requestPaused", _) => {
+                event.parse().into_iter().for_each(|paused| self.on_paused(tab, session, paused))
+            }
+            ("Network.loadingFinished" | "Network.loadingFailed" | "Tracing.tracingComplete", Some(tab)) => {
+                if let Some(recording) = &mut self.controls_of(tab).lock().recording {
+                    recording.on_event(tab, event);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Reads the session's page, several pages at once, or an API.
+
+use std::path::PathBuf;
+
+use futures::StreamExt;
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::Driver;
+use crate::browser::Tab;
+use crate::browser::read::{Reading, Wanted};
+use crate::error::{Error, Result};
+use crate::guard::masker;
+use crate::text::count;
+
+const PAGES_AT_ONCE: usize = 6;
+const MOST_PAGES: usize = 20;
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Form {
+    #[default]
+    Markdown,
+    Text,
+    Links,
+    #[serde(alias = "tables")]
+    Table,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Extract {
+    #[serde(rename = "as")]
+    form: Form,
+    selector: Option<String>,
+    schema: IndexMap<String, String>,
+    endpoint: Option<String>,
+    fields: Vec<String>,
+    urls: Vec<String>,
+    pub offset: usize,
+    path: Option<PathBuf>,
+    allow_submit: bool,
+}
+
+/// What one address gave.
+pub(crate) struct Source {
+    pub url: String,
+    pub status: Option<u16>,
+    pub reading: Result<Reading>,
+}
+
+pub(crate) struct Extracted {
+    pub sources: Vec<Source>,
+    /// Where all of it went instead of into the reply, and its size.
+    pub saved: Option<(PathBuf, usize)>,
+}
+
+impl Driver {
+    pub(crate) async fn extract(&self, request: Extract) -> Result<Extracted> {
+        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let (selector, endpoint) = (given(request.selector), given(request.endpoint));
+        let path = request.path.filter(|path| !path.as_os_str().is_empty());
+        let path = path.map(|path| self.context.guards.paths.write(&path)).transpose()?;
+        let wanted = match request.form {
+            _ if !request.schema.is_empty() => Wanted::Records(request.schema),
+            Form::Markdown => Wanted::Markdown,
+            Form::Text => Wanted::Text,
+            Form::Links => Wanted::Links,
+            Form::Table => Wanted::Tables,
+        };
+        let sources = match endpoint {
+            Some(_) if selector.is_some() || !request.urls.is_empty() || matches!(wanted, Wanted::Records(_)) => {
+                return Err(Error::invalid("`endpoint` goes with `fields`, not with `selector`, `schema` or `urls`"));
+            }
+            Some(endpoint) => return self.endpoint(&endpoint, &request.fields, request.allow_submit, path).await,
+            None if !request.fields.is_empty() => {
+                return Err(
+                    Error::invalid("`fields` trims what `endpoint` returns").with_hint("for a page, use `schema`")
+                );
+            }
+            None if request.urls.is_empty() => {
+                let turn = self.turn_on_page().await?;
+                let reading = self.read_tab(&turn, &wanted, selector.as_deref()).await?;
+                vec![Source { url: turn.url(), status: turn.state().status(), reading: Ok(reading) }]
+            }
+            None => self.read_pages(request.urls, &wanted, selector.as_deref()).await?,
+        };
+        self.deliver(sources, path)
+    }
+
+    async fn read_tab(&self, tab: &Tab, wanted: &Wanted, selector: Option<&str>) -> Result<Reading> {
+        let (reading, silent) = tab.read(wanted, selector, self.step_deadline()).await?;
+        if silent > 0 {
+            self.call.note(format!("! left out: {} that did not answer", count(silent, "frame")));
+        }
+        Ok(reading)
+    }
+
+    async fn read_pages(&self, urls: Vec<String>, wanted: &Wanted, selector: Option<&str>) -> Result<Vec<Source>> {
+        if urls.len() > MOST_PAGES {
+            return Err(Error::invalid(format!("`urls` takes at most {MOST_PAGES} pages")).with_hint("split the list"));
+        }
+        let page = Url::parse(&self.turn(false).await?.url()).ok();
+        let reads: Vec<_> = urls.into_iter().map(|url| self.read_page(url, page.as_ref(), wanted, selector)).collect();
+        Ok(futures::stream::iter(reads).buffered(PAGES_AT_ONCE).collect().await)
+    }
+
+    async fn read_page(&self, mut url: String, page: Option<&Url>, wanted: &Wanted, selector: Option<&str>) -> Source {
+        let mut status = None;
+        let read = async {
+            let address = self.resolve_url(&url, page).await?;
+            let tab = self.background_tab().await?;
+            self.context.network.join(&self.session, &tab).await;
+            if tab.navigate(&address, self.step_deadline()).await?.timed_out {
+                self.call.note(format!("! {address} was still loading when it was read"));
+            }
+            (url, status) = (tab.url(), tab.state().status());
+            self.read_tab(&tab, wanted, selector).await
+        };
+        let reading = self.call.bound("reading it", read).await;
+        Source { url, status, reading }
+    }
+
+    /// Saves the readings if there is a path: one as it is, several as JSON with their addresses.
+    pub(super) fn deliver(&self, sources: Vec<Source>, path: Option<PathBuf>) -> Result<Extracted> {
+        let mut whole: Value = match &sources[..] {
+            _ if path.is_none() || sources.iter().all(|source| source.reading.is_err()) => {
+                return Ok(Extracted { sources, saved: None });
+            }
+            [Source { reading: Ok(reading), .. }] => json!(reading),
+            several => {
+                let entry = |Source { url, status, reading }: &Source| json!({"url": url, "status": status, "content": reading.as_ref().ok(), "error": reading.as_ref().err()});
+                several.iter().map(entry).collect()
+            }
+        };
+        masker().mask_json(&mut whole);
+        let text = if let Value::String(text) = whole { text } else { whole.to_string() };
+        Ok(Extracted { saved: Some((self.save_output(path, "", text.as_bytes())?, text.len())), sources })
+    }
+}

@@ -1,0 +1,83 @@
+//! Takes a picture or a PDF of the session's page.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::Driver;
+use crate::browser::act::{Locating, Target};
+use crate::browser::picture::{Encoding, Picture, Subject, USUAL_QUALITY};
+use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Format {
+    #[serde(alias = "jpg")]
+    Jpeg,
+    Png,
+    Pdf,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Screenshot {
+    target: Option<Target>,
+    full_page: bool,
+    format: Option<Format>,
+    quality: Option<u32>,
+    path: Option<PathBuf>,
+}
+
+pub(crate) struct Shot {
+    pub url: String,
+    pub format: Format,
+    /// `None` for a PDF.
+    pub picture: Option<Picture>,
+    pub size: usize,
+    pub saved: Option<PathBuf>,
+}
+
+impl Format {
+    fn of(path: &Path) -> Option<Self> {
+        crate::lenient::read(path.extension()?.to_str()?.to_lowercase().into()).ok()
+    }
+}
+
+impl Driver {
+    pub(crate) async fn screenshot(&self, request: Screenshot) -> Result<Shot> {
+        let path = request.path.filter(|path| !path.as_os_str().is_empty());
+        let format = request.format.or(path.as_deref().and_then(Format::of)).unwrap_or(Format::Jpeg);
+        let quality =
+            u8::try_from(request.quality.unwrap_or(USUAL_QUALITY.into())).ok().filter(|quality| *quality <= 100);
+        let quality = quality.ok_or_else(|| Error::invalid("`quality` goes from 0 to 100"))?;
+        if request.target.is_some() && (request.full_page || format == Format::Pdf) {
+            return Err(Error::invalid("`target` goes with neither `fullPage` nor a PDF"));
+        }
+        let path = path.map(|path| self.context.guards.paths.write(&path)).transpose()?;
+        let turn = self.turn_on_page().await?;
+        let deadline = self.step_deadline();
+        if format == Format::Pdf {
+            let bytes = turn.pdf(deadline).await?;
+            let saved = Some(self.save_output(path, "page.pdf", &bytes)?);
+            return Ok(Shot { url: turn.url(), format, picture: None, size: bytes.len(), saved });
+        }
+        let element = match &request.target {
+            Some(target) => Some(turn.locate(&turn.view(deadline).await?, target, Locating::Any, deadline).await?),
+            None => None,
+        };
+        let subject = element
+            .as_ref()
+            .map_or(if request.full_page { Subject::Page } else { Subject::Viewport }, Subject::Element);
+        let encoding = if format == Format::Png { Encoding::Png } else { Encoding::Jpeg(quality) };
+        let picture = turn.picture(subject, encoding, deadline).await?;
+        let saved = path.map(|path| self.save_output(Some(path), "", &picture.bytes)).transpose()?;
+        Ok(Shot { url: turn.url(), format, size: picture.bytes.len(), picture: Some(picture), saved })
+    }
+
+    /// Writes to `path`, which has passed the gate, or else to a new file in `output_dir` named like `name`.
+    pub(super) fn save_output(&self, path: Option<PathBuf>, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let path = path.map_or_else(|| self.context.guards.paths.fresh(name), Ok)?;
+        std::fs::write(&path, bytes).map_err(|cause| Error::io("write", &path, cause))?;
+        Ok(path)
+    }
+}

@@ -1,0 +1,111 @@
+//! What was read, a page of it at a time: text by characters, all else by rows.
+
+use serde_json::{Value, json};
+
+use super::net::{saved, size};
+use super::page::address;
+use super::quotable;
+use crate::browser::read::{Reading, Table};
+use crate::driver::extract::{Extracted, Source};
+use crate::guard::masker;
+use crate::text::{count, quote};
+
+/// Room for the line that says how to go on.
+const FOOT_BYTES: usize = 130;
+
+pub(crate) fn extracted(result: &Extracted, offset: usize, budget: usize) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for (index, source) in result.sources.iter().enumerate() {
+        // What a short page leaves of its share goes to those after it.
+        let left = budget.saturating_sub(lines.iter().map(|line| line.len() + 1).sum());
+        let head = heading(source);
+        let room = (left / (result.sources.len() - index)).saturating_sub(head.len() + FOOT_BYTES);
+        lines.push(head);
+        match &source.reading {
+            Err(error) => lines.push(super::error(error)),
+            Ok(_) if result.saved.is_some() => {}
+            Ok(reading) => lines.extend(page(reading, &source.url, offset, room)),
+        }
+    }
+    lines.extend(result.saved.iter().map(|(path, bytes)| format!("{}, {}", saved(path), size(*bytes as u64))));
+    lines.join("\n")
+}
+
+fn heading(source: &Source) -> String {
+    let status = source.status.filter(|status| *status != 200).map(|status| format!(" HTTP {status}"));
+    format!("@ {}{}", address(&source.url, ""), status.unwrap_or_default())
+}
+
+fn page(reading: &Reading, url: &str, offset: usize, room: usize) -> Vec<String> {
+    let (rows, noun): (Vec<String>, _) = match reading {
+        Reading::Text(text) => return characters(text, offset, room),
+        Reading::Json(json) => (vec![line(json)], "value"),
+        Reading::Links(links) => {
+            let origin = url::Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
+            let short =
+                |link: &str| quote(link.strip_prefix(&origin).filter(|path| path.starts_with('/')).unwrap_or(link));
+            (links.iter().map(|link| format!("{} {}", quote(&link.text), short(&link.url))).collect(), "link")
+        }
+        Reading::Tables(tables) => (tables.iter().flat_map(table).collect(), "row"),
+        Reading::Records(records) => (records.iter().map(line).collect(), "record"),
+    };
+    // Paging by rows could not show a row that is longer than a reply.
+    if rows.iter().any(|row| row.len() >= room) {
+        return characters(&rows.join("\n"), offset, room);
+    }
+    let mut left = room;
+    let fits = |row: &&String| left.checked_sub(row.len() + 1).inspect(|rest| left = *rest).is_some();
+    let mut lines: Vec<_> = rows.iter().skip(offset).take_while(fits).cloned().collect();
+    lines.extend(foot(offset, lines.len(), rows.len(), noun));
+    lines
+}
+
+fn characters(text: &str, offset: usize, room: usize) -> Vec<String> {
+    // A secret that lay across two pages would be recognised in neither.
+    let text = masker().mask(text);
+    let rest = text.char_indices().nth(offset).map_or("", |(start, _)| &text[start..]);
+    let mut shown = quotable(rest, room);
+    if shown.len() < rest.len() {
+        shown = shown.rfind('\n').filter(|end| *end > shown.len() * 3 / 4).map_or(shown, |end| &shown[..=end]);
+    }
+    let body = (!shown.is_empty()).then(|| quote(shown));
+    body.into_iter().chain(foot(offset, shown.chars().count(), text.chars().count(), "character")).collect()
+}
+
+fn foot(offset: usize, shown: usize, total: usize, noun: &str) -> Option<String> {
+    let end = offset.saturating_add(shown);
+    match total {
+        0 => Some(format!("(no {noun}s)")),
+        _ if offset >= total => Some(format!("(`offset` is past the end: there are {})", count(total, noun))),
+        _ => (end < total).then(|| {
+            format!(
+                "… {} more of {}: go on with `offset` {end}, or save all with `path`",
+                total - end,
+                count(total, noun)
+            )
+        }),
+    }
+}
+
+fn table(table: &Table) -> Vec<String> {
+    let caption = if table.caption.is_empty() { String::new() } else { format!(" {}", quote(&table.caption)) };
+    let mut head = format!("table{caption}: {}", count(table.rows.len(), "row"));
+    if table.claimed > table.rows.len() {
+        head += &format!(" rendered of {}; scroll or page for the rest", table.claimed);
+    }
+    [head].into_iter().chain(table.rows.iter().map(|row| line(&json!(row)))).collect()
+}
+
+/// JSON whose strings are quoted as all of a page's text is.
+fn line(json: &Value) -> String {
+    match json {
+        Value::String(text) => quote(text),
+        Value::Array(items) => format!("[{}]", items.iter().map(line).collect::<Vec<_>>().join(",")),
+        Value::Object(fields) => {
+            let fields: Vec<_> =
+                fields.iter().map(|(name, value)| format!("{}:{}", quote(name), line(value))).collect();
+            format!("{{{}}}", fields.join(","))
+        }
+        other => other.to_string(),
+    }
+}

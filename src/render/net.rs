@@ -1,0 +1,191 @@
+//! Request and console logs, one request in full, and the rules of a session.
+
+use std::path::Path;
+
+use super::page::address;
+use crate::browser::act::{Download, Transfer};
+use crate::browser::net::{Content, Exchange, Headers, Message, Request, Rules, mask_body, mask_header, mask_text};
+use crate::driver::net::{Listing, Networked};
+use crate::text::{clip, count, quote};
+
+const DOWNLOADS_SHOWN: usize = 10;
+/// Room for the lines that say what a listing left out.
+const FOOT_BYTES: usize = 250;
+
+pub(crate) fn networked(result: &Networked, budget: usize) -> String {
+    let lines = match result {
+        Networked::Requests(listing, downloads) => {
+            let downloads = downloaded(downloads);
+            let room = budget.saturating_sub(downloads.iter().map(String::len).sum());
+            let rank = |request: &Request| {
+                u8::from(!request.has_failed()) + u8::from(request.is_asset() && !request.has_failed())
+            };
+            [listed(listing, "request", room, rank, |entry| request(entry, &listing.page)), downloads].concat()
+        }
+        Networked::Console(listing) => {
+            let rank = |message: &Message| u8::from(!message.is_error());
+            listed(listing, "message", budget, rank, |entry| message(entry, 300, 1, &listing.page))
+        }
+        Networked::Message(entry) => vec![message(entry, budget / 2, usize::MAX, "")],
+        Networked::Exchange(whole, path) => exchange(whole, path.as_deref(), budget),
+        Networked::Rules(own, tracing) => rules(own, *tracing),
+        Networked::TraceStarted => vec!["trace started; call `trace` again to stop it and write its files".into()],
+        Networked::Traced(traced) => {
+            let mut lines =
+                vec![format!("trace stopped: {}, {}", count(traced.requests, "request"), count(traced.steps, "step"))];
+            lines.extend((traced.left_out > 0).then(|| format!("… {} more did not fit into it", traced.left_out)));
+            lines.into_iter().chain(traced.files.iter().map(|path| saved(path))).collect()
+        }
+    };
+    lines.join("\n")
+}
+
+pub(super) fn saved(path: &Path) -> String {
+    format!("saved {}", quote(&path.to_string_lossy()))
+}
+
+pub(super) fn size(bytes: u64) -> String {
+    match bytes {
+        ..1000 => format!("{bytes} B"),
+        1000..1_000_000 => format!("{:.1} KB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+/// Entries by rank and then by age. Where not all fit, the newest of the best ranks stay.
+fn listed<T>(
+    listing: &Listing<T>,
+    noun: &str,
+    budget: usize,
+    rank: impl Fn(&T) -> u8,
+    line: impl Fn(&T) -> String,
+) -> Vec<String> {
+    let mut ranked: Vec<_> = listing.entries.iter().enumerate().rev().collect();
+    ranked.sort_by_key(|(_, entry)| rank(entry));
+    let mut room = budget.saturating_sub(FOOT_BYTES);
+    let fitting = ranked.into_iter().map_while(|(index, entry)| {
+        let line = line(entry);
+        room = room.checked_sub(line.len() + 1)?;
+        Some((rank(entry), index, line))
+    });
+    let mut kept: Vec<_> = fitting.collect();
+    kept.sort();
+    let folded = listing.entries.len() - kept.len();
+    let mut lines: Vec<_> = kept.into_iter().map(|(_, _, line)| line).collect();
+    if listing.entries.is_empty() {
+        lines.push(if listing.others == 0 { format!("no {noun}s") } else { format!("no {noun} failed or matches") });
+    }
+    lines.extend((folded > 0).then(|| format!("… {folded} more did not fit; narrow with `pattern`")));
+    lines.extend((listing.others > 0).then(|| {
+        format!("… {} not shown; `all` lists them, `id` shows one", count(listing.others, &format!("other {noun}")))
+    }));
+    lines.extend(
+        (listing.dropped > 0)
+            .then(|| format!("… the log dropped {}", count(listing.dropped as usize, &format!("older {noun}")))),
+    );
+    lines
+}
+
+fn request(request: &Request, page: &str) -> String {
+    let url = address(&mask_text(&request.url), page);
+    let mut line =
+        format!("#{} {} {url} {} {}", request.number, request.method, request.outcome(), request.kind.to_lowercase());
+    match request.ended {
+        Some(ended) => line += &format!(" {} {} ms", size(request.bytes), (ended - request.began).as_millis()),
+        None if request.status.is_some() => line += " (still arriving)",
+        None => {}
+    }
+    line + if request.is_mocked { " (mocked)" } else { "" }
+}
+
+fn message(message: &Message, length: usize, frames: usize, page: &str) -> String {
+    let text = if message.stack.is_empty() {
+        message.text.as_str()
+    } else {
+        message.text.split("\n    at ").next().unwrap_or_default()
+    };
+    let mut line = format!("#{} {} {}", message.number, message.level, quote(&clip(&mask_text(text), length)));
+    for frame in message.stack.iter().take(frames) {
+        line += &format!(
+            " at {}:{}",
+            address(frame.url.split('?').next().unwrap_or_default(), page),
+            frame.line_number + 1
+        );
+    }
+    line
+}
+
+fn downloaded(downloads: &[Download]) -> Vec<String> {
+    let older = downloads.len().saturating_sub(DOWNLOADS_SHOWN);
+    let line = |download: &Download| {
+        let state = match &download.transfer {
+            Transfer::Running => "running".to_owned(),
+            Transfer::Arrived => "arrived".into(),
+            Transfer::Saved(path) => saved(path),
+            Transfer::Broken | Transfer::Lost => "failed".into(),
+        };
+        format!("download {} {state}", quote(&clip(&download.name, 100)))
+    };
+    let folded = (older > 0).then(|| format!("… {}", count(older, "older download")));
+    folded.into_iter().chain(downloads[older..].iter().map(line)).collect()
+}
+
+fn exchange(Exchange { request: asked, sent, received }: &Exchange, path: Option<&Path>, budget: usize) -> Vec<String> {
+    let headers = |mark: char, headers: &Headers| -> Vec<String> {
+        let line = |(name, value): (String, String)| {
+            format!("{mark} {name}: {}", quote(&clip(&mask_header(&name, &value), 200)))
+        };
+        headers.list().into_iter().filter(|(name, _)| !name.starts_with("sec-ch-")).map(line).collect()
+    };
+    let body = |mark: char, mime: &str, content: &Content, room: usize| match content {
+        Content::Text(text) => {
+            // Masking comes before the cut, which could part a credential from its name.
+            let masked = mask_body(mime, &text[..text.floor_char_boundary(2 * budget)]);
+            let shown = super::quotable(&masked, room);
+            let rest = if shown.len() < masked.len() {
+                format!(" … of {}; `path` saves a response whole", size(text.len() as u64))
+            } else {
+                String::new()
+            };
+            format!("{mark} body {}{rest}", quote(shown))
+        }
+        Content::Binary(bytes) => format!("{mark} body: binary, {}; `path` saves a response", size(bytes.len() as u64)),
+        Content::Missing(why) => format!("{mark} no body: {why}"),
+    };
+    let mut lines = vec![request(asked, "")];
+    lines.extend(headers('>', &asked.sent_headers));
+    lines.extend(sent.iter().map(|sent| body('>', "", sent, budget / 4)));
+    lines.extend(headers('<', &asked.received_headers));
+    if asked.is_asset() && asked.sent_headers.list().is_empty() {
+        lines.push("… headers of scripts, styles, images and fonts are kept only with `capture_requests`".into());
+    }
+    let room = budget.saturating_sub(lines.iter().map(|line| line.len() + 1).sum::<usize>() + FOOT_BYTES);
+    lines.push(path.map_or_else(|| body('<', &asked.mime, received, room), saved));
+    lines
+}
+
+fn rules(rules: &Rules, tracing: bool) -> Vec<String> {
+    let mut lines = Vec::new();
+    for mock in &rules.mocks {
+        let method = mock.method.as_ref().map(|method| format!("{} ", super::map::word(method))).unwrap_or_default();
+        let delay = if mock.delay.is_zero() { String::new() } else { format!(" after {} ms", mock.delay.as_millis()) };
+        let times = mock.times.map(|times| format!(" of {times}")).unwrap_or_default();
+        lines.push(format!(
+            "mock {method}{} -> {}{delay}, used {}{times}",
+            quote(&mock.pattern),
+            mock.status,
+            mock.hits
+        ));
+    }
+    lines.extend(rules.blocks.iter().map(|(pattern, hits)| format!("block {}, stopped {hits}", quote(pattern))));
+    lines.extend(rules.allowed.iter().map(|pattern| format!("allow {}", quote(pattern))));
+    for (origin, headers) in &rules.headers {
+        lines.push(format!("headers for {origin}: {}", headers.keys().cloned().collect::<Vec<_>>().join(", ")));
+    }
+    lines.extend(rules.offline.then(|| "offline".to_owned()));
+    if lines.is_empty() {
+        lines.push("no rules; online".into());
+    }
+    lines.extend(tracing.then(|| "a trace is running".to_owned()));
+    lines
+}
