@@ -173,7 +173,7 @@ impl Driver {
             Ok(None) => {}
             Err(error) => self.call.note(format!("! the tab that the step led to does not answer: {error}")),
         }
-        self.trace_step(turn, || ran.step.to_json().to_string(), ran.error.as_ref()).await;
+        self.trace_step(turn, || super::trace::label(&ran.step), ran.error.as_ref()).await;
     }
 
     fn time_for(&self, step: &Step) -> Duration {

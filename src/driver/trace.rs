@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::net::Networked;
 use super::{Driver, blocking};
 use crate::browser::Tab;
+use crate::browser::act::Step;
 use crate::browser::net::{Moment, Recording, mask_text};
 use crate::error::{Error, Result};
 
@@ -92,4 +93,14 @@ impl Driver {
         let moment = Moment { label: label(), failure: error.map(Error::to_string), url: tab.url(), at, jpeg };
         network.with(&self.session, |own| own.recording.as_mut().map(|recording| recording.add(moment)));
     }
+}
+
+/// A step without what it types: the masker never learns a password that failed to be typed.
+pub(super) fn label(step: &Step) -> String {
+    let (verb, mut json) = (step.verb(), step.to_json());
+    let types = matches!(verb.as_str(), "type" | "setValue" | "form" | "dialog");
+    if let Some(fields) = json.as_object_mut() {
+        fields.retain(|name, _| name != "do" && !(types && matches!(name.as_str(), "text" | "value" | "fields")));
+    }
+    format!("{verb} {json}")
 }
