@@ -123,7 +123,9 @@ struct State {
     doubtful: HashMap<String, Doubt>,
     /// Large databases are not read again before this.
     databases_rest: Option<Instant>,
+    /// Something has happened that no save has looked at yet.
     has_sign: bool,
+    early_saves: save::Allowance,
     /// By the tab's id.
     members: HashMap<String, Member>,
     failure: Option<Error>,

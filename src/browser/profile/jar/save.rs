@@ -3,7 +3,9 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use futures::FutureExt;
 use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
 
 use super::{Alarms, Doubt, Jar, Known, door_in};
 use crate::browser::profile::login::{Login, Storage};
@@ -19,7 +21,7 @@ const HEAVY: usize = 100_000;
 const REST: Duration = Duration::from_secs(3);
 
 pub(super) async fn keep_saving(jar: Weak<Jar>, alarms: Arc<Alarms>) {
-    let (mut last, mut allowance) = (Instant::now(), Allowance::default());
+    let mut last = Instant::now();
     loop {
         let mut limit = None;
         loop {
@@ -32,9 +34,8 @@ pub(super) async fn keep_saving(jar: Weak<Jar>, alarms: Arc<Alarms>) {
             let Some(jar) = jar.upgrade() else { return };
             if jar.state.lock().has_sign {
                 limit = limit.or(Some(Instant::now() + UNASKED));
-            }
-            if limit.is_some() && allowance.is_left() && jar.save_early().await {
-                allowance.spend();
+                let _busy = jar.busy.lock().await;
+                jar.save_early().await;
             }
         }
         while Instant::now() < last + ROUTINE && jar.upgrade().is_some_and(|jar| !jar.state.lock().has_sign) {
@@ -54,7 +55,7 @@ pub(super) async fn keep_saving(jar: Weak<Jar>, alarms: Arc<Alarms>) {
 
 /// A login is a few changes in a row. A page that never stops changing its storage gets no early saves.
 #[derive(Default)]
-struct Allowance([Option<Instant>; 4]);
+pub(super) struct Allowance([Option<Instant>; 4]);
 
 impl Allowance {
     fn is_left(&self) -> bool {
@@ -69,13 +70,16 @@ impl Allowance {
 
 impl Jar {
     /// Stores what is known without asking a page, while the call still runs: a login is then mostly on disk before
-    /// its reply is sent. Tells whether there was anything. A failure is left to the save that follows.
-    async fn save_early(&self) -> bool {
-        let _busy = self.busy.lock().await;
+    /// its reply is sent. A failure is left to the save that follows.
+    async fn save_early(&self) {
+        if !self.state.lock().early_saves.is_left() {
+            return;
+        }
         let _ = self.read_cookies().await;
-        let has_news = !self.state.lock().unsaved.is_empty();
-        let _ = self.store().await;
-        has_news
+        if !self.state.lock().unsaved.is_empty() {
+            self.state.lock().early_saves.spend();
+            let _ = self.store().await;
+        }
     }
 
     /// Has the login saved soon, if the call changed it.
@@ -95,8 +99,21 @@ impl Jar {
             return Ok(());
         }
         self.state.lock().has_sign = false;
-        let (cookies, ()) = tokio::join!(self.read_cookies(), self.read_storage(thorough));
-        cookies.err().inspect(|error| tracing::debug!("cannot read the cookies: {error}"));
+        let is_read = CancellationToken::new();
+        // A page may take long to answer, and the next call may log in meanwhile.
+        let meanwhile = async {
+            self.read_cookies().await.unwrap_or_else(|error| tracing::debug!("cannot read the cookies: {error}"));
+            let _ = self.store().await;
+            while is_read.run_until_cancelled(self.alarms.sign.notified()).await.is_some() {
+                if self.state.lock().has_sign {
+                    self.save_early().await;
+                }
+            }
+        };
+        tokio::join!(meanwhile, self.read_storage(thorough).map(|()| is_read.cancel()));
+        if self.state.lock().has_sign {
+            self.alarms.sign.notify_one();
+        }
         self.store().await
     }
 
@@ -119,10 +136,9 @@ impl Jar {
                 self.read_shared(&origin, Kinds { databases, ..Kinds::LOCAL }, doubt == Doubt::Databases && databases);
             let is_read = read.await.inspect_err(|error| tracing::debug!("{error}")).is_ok();
             if doubt > Doubt::Items && !(databases && is_read) {
-                self.state.lock().doubt(&origin, doubt);
-                if is_resting {
-                    self.alarms.sign.notify_one();
-                }
+                let mut state = self.state.lock();
+                state.doubt(&origin, doubt);
+                state.has_sign |= is_resting;
             }
         }
         for tab in self.tabs() {
