@@ -211,6 +211,9 @@ async fn values_are_set_masked_revealed_and_cleared() {
         .has("\"__Host-a\"")
         .lacks("\"b\"");
 
+    let exported = json!([{"name": "c", "value": "3", "domain": "127.0.0.1", "expirationDate": 4e9, "storeId": "0"}]);
+    session(json!({"action": "setCookies", "cookies": exported})).await.has("set 1 cookie").lacks(" session");
+
     session(json!({"action": "cookies", "cookies": "user", "clear": true})).await.has("cleared 1 cookie");
     session(json!({"action": "cookies"})).await.has("theme").has("\"b\"");
     who(&client, site.url("/?as=ann&in=db")).await;

@@ -120,9 +120,31 @@ struct Given {
     cross_site_ancestor: Option<bool>,
 }
 
+/// The fields of [`Given`]. Each tool that exports cookies adds others, such as `size` or `storeId`.
+const FIELDS: [&str; 13] = [
+    "name",
+    "value",
+    "url",
+    "domain",
+    "path",
+    "expires",
+    "expirationDate",
+    "expiry",
+    "httpOnly",
+    "secure",
+    "sameSite",
+    "partitionKey",
+    "_crHasCrossSiteAncestor",
+];
+
 impl GivenCookies {
     pub fn read(given: Value) -> Result<Self> {
-        let object = |value| lenient::read(value).map_err(|error| Error::invalid(format!("in a cookie: {error}")));
+        let object = |mut value: Value| {
+            if let Some(fields) = value.as_object_mut() {
+                fields.retain(|name, _| FIELDS.iter().any(|known| lenient::same_name(known, name)));
+            }
+            lenient::read(value).map_err(|error| Error::invalid(format!("in a cookie: {error}")))
+        };
         match lenient::unwrap_json(given) {
             Value::String(header) => Self::header(&header),
             Value::Array(list) => {

@@ -42,8 +42,8 @@ pub(crate) struct Storage {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Database {
     pub name: String,
-    version: u64,
-    /// Only `storage.js` looks inside.
+    /// This and the stores are read by `storage.js` alone.
+    version: Value,
     stores: Vec<Value>,
 }
 
