@@ -171,7 +171,10 @@ fn only_server<'a>(listeners: impl Iterator<Item = &'a Listener>, all: &[Listene
     for listener in listeners {
         let process = listener.process.as_ref().map(|process| process.id);
         if servers.iter().all(|(other, _)| *other != process) {
-            let trust_silence = listener.address.port() < FIRST_EPHEMERAL_PORT;
+            // A dev server that is still starting, or compiling, answers nothing for seconds.
+            let is_meant = |process: &Process| programs::is_dev_server(&process.command, listener.address.port());
+            let trust_silence =
+                listener.address.port() < FIRST_EPHEMERAL_PORT || listener.process.as_ref().is_some_and(is_meant);
             servers.extend(origin_of(listener, all, trust_silence).map(|origin| (process, origin)));
         }
     }

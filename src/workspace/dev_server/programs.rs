@@ -35,6 +35,12 @@ pub(super) fn forwards(command: &str) -> bool {
     names_any(command, FORWARDERS)
 }
 
+/// Whether the command is a known dev server's, or asks for this very port.
+pub(super) fn is_dev_server(command: &str, port: u16) -> bool {
+    let port = port.to_string();
+    names_any(command, "vite next-server") || command.split([' ', '=', ':']).any(|word| word == port)
+}
+
 /// Whether `port` of this process cannot be where an app of `framework` serves its pages.
 pub(super) fn is_beside_the_app(command: &str, port: u16, framework: &str) -> bool {
     let program = command.split(" -").next().unwrap_or_default().to_lowercase();
