@@ -2,6 +2,7 @@
 
 mod act;
 mod client;
+mod delays;
 mod figure;
 mod handoff;
 mod index;
@@ -10,9 +11,11 @@ mod repository;
 mod rig;
 mod search;
 mod sessions;
+mod settle;
 mod shell;
 pub(crate) mod site;
 mod startup;
+mod view;
 
 use futures::future::LocalBoxFuture;
 use serde::Serialize;
@@ -37,6 +40,8 @@ pub(crate) static TOPICS: &[Topic] = &[
     handoff::TOPIC,
     sessions::TOPIC,
     sessions::STRESS,
+    view::TOPIC,
+    settle::TOPIC,
 ];
 
 /// Figures that are measured together.

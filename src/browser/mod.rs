@@ -14,6 +14,7 @@ pub(crate) mod profile;
 pub(crate) mod read;
 pub(crate) mod remote;
 pub(crate) mod settle;
+mod source_maps;
 pub(crate) mod tab;
 pub(crate) mod view;
 

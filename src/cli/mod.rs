@@ -2,6 +2,7 @@
 
 mod affected;
 mod bench;
+mod check;
 mod completions;
 mod demo;
 mod doctor;
@@ -43,6 +44,8 @@ enum Command {
     Map(map::Map),
     /// List the routes that a change touches
     Affected(affected::Affected),
+    /// Open those routes, and report what is broken
+    Check(check::Check),
     /// Serve the tools over MCP
     Mcp(mcp::Mcp),
     #[command(flatten)]
@@ -73,6 +76,7 @@ impl Command {
             Self::Map(command) => command.run(shell).await,
             Self::Affected(command) => command.run(shell).await,
             Self::Profiles(command) => command.run(shell).await,
+            Self::Check(command) => command.run(shell).await,
             Self::Install(command) => command.run(shell).await,
             Self::Page(command) => command.run(shell).await,
             Self::Host => crate::host::serve(&shell.driver, interrupted()).await.map(|()| Report::plain("")),

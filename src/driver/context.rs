@@ -1,9 +1,11 @@
 //! All that the driver holds for one worktree. What is costly starts when it is first needed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use parking_lot::Mutex;
+use url::Url;
 
 use super::handoff::Handoffs;
 use super::sessions::Sessions;
@@ -22,6 +24,8 @@ pub(crate) struct Context {
     pub sessions: Sessions,
     pub network: Arc<Interceptor>,
     pub handoffs: Handoffs,
+    /// For each app, its likely origin and when that was found.
+    pub(super) likely_origins: Mutex<HashMap<String, (Instant, Option<Url>)>>,
     index: OnceLock<Arc<Index>>,
     told: Mutex<HashSet<String>>,
 }
@@ -35,6 +39,7 @@ impl Context {
             guards,
             sessions: Sessions::default(),
             handoffs: Handoffs::default(),
+            likely_origins: Mutex::default(),
             index: OnceLock::new(),
             told: Mutex::default(),
             config,

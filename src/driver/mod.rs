@@ -3,8 +3,10 @@
 
 mod act;
 mod affected;
+mod blame;
 mod call;
 mod caller;
+pub(crate) mod check;
 mod context;
 pub(crate) mod doctor;
 mod endpoint;
@@ -17,6 +19,7 @@ pub(crate) mod net;
 mod open;
 mod page;
 pub(crate) mod profiles;
+mod saves;
 pub(crate) mod screens;
 pub(crate) mod screenshot;
 pub(crate) mod sessions;

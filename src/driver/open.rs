@@ -71,6 +71,7 @@ impl Driver {
                     .await?
             }
         };
+        self.await_save_noticed().await;
         let mut settled = self.call.bound("the page loaded", turn.navigate(&url, self.step_deadline())).await?;
         self.trace_step(&turn, || format!("open {url}"), None).await;
         let is_redirected = Url::parse(&turn.url()).is_ok_and(|landed| is_elsewhere(&url, &landed));
@@ -88,7 +89,7 @@ impl Driver {
 }
 
 /// Apps add a slash, a default query or an empty hash route by themselves; that is still the page asked for.
-fn is_elsewhere(asked: &Url, landed: &Url) -> bool {
+pub(super) fn is_elsewhere(asked: &Url, landed: &Url) -> bool {
     fn page(url: &Url) -> (url::Origin, &str, &str) {
         let route = url.fragment().filter(|fragment| fragment.contains('/')).and_then(|route| route.split('?').next());
         (url.origin(), url.path().trim_end_matches('/'), route.unwrap_or_default().trim_end_matches('/'))

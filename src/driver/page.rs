@@ -72,8 +72,16 @@ impl Driver {
 
     /// Looks at the page, and gathers what has happened since the last reply.
     pub(crate) async fn report(&self, turn: &Turn, looking: Looking, settled: Settled) -> Result<Page> {
-        let view = self.view_unless_held(turn).await?;
-        Ok(self.report_on(turn, view, looking, settled))
+        // A page answers nothing while its successor's server keeps it waiting.
+        let leaving = settled.timed_out && turn.state().loading_url().is_some();
+        let view = if leaving { None } else { self.view_unless_held(turn).await? };
+        let mut page = self.report_on(turn, view, looking, settled);
+        if let Some(first) = page.problems.first_mut().filter(|first| page.look.is_some() && !first.stack.is_empty())
+            && let Some(here) = self.route_at(&page.url).await
+        {
+            first.source = self.source_of_problem(turn, first, &here.route.app).await;
+        }
+        Ok(page)
     }
 
     /// The same for a view that is already captured, or for none.

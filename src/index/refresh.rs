@@ -142,6 +142,11 @@ impl Index {
         self.watcher.lock().as_ref()?.trouble.clone()
     }
 
+    /// When a source file was last saved, while the workspace is watched.
+    pub(crate) fn last_save(&self) -> Option<Instant> {
+        self.watcher.lock().as_ref()?.last_save()
+    }
+
     /// Refreshes the index if that was never done.
     pub(super) fn store(&self) -> Result<Arc<Store>> {
         if self.store.read().is_none() {

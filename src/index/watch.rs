@@ -23,6 +23,8 @@ const LAG: Duration = Duration::from_millis(250);
 /// Only inotify watches single folders, and reports the events of all of them in order.
 const IS_ORDERED: bool = cfg!(target_os = "linux");
 
+const RELOADED: &str = "js jsx mjs ts tsx mts vue svelte astro html md mdx css scss sass less json yaml yml";
+
 /// The events that nobody has acted on yet.
 #[derive(Default)]
 pub(super) struct Inbox {
@@ -36,6 +38,8 @@ struct Pending {
     /// Whether events were lost.
     overflowed: bool,
     last_event: Option<Instant>,
+    /// When a file that a dev server would reload last changed.
+    last_save: Option<Instant>,
     last_marker: Option<PathBuf>,
     closed: bool,
 }
@@ -67,6 +71,9 @@ impl Inbox {
                 && (IS_ORDERED || paths::ancestors(path).all(walk::enters))
             {
                 matters = true;
+                if path.rsplit_once('.').is_some_and(|(_, ending)| RELOADED.split(' ').any(|known| known == ending)) {
+                    pending.last_save = Some(Instant::now());
+                }
                 pending.overflowed |= pending.paths.len() >= PATHS;
                 if !pending.overflowed {
                     pending.paths.insert(path.to_owned());
@@ -146,6 +153,14 @@ impl Watcher {
         let known = self.listing.take().filter(|_| is_whole).and_then(|listing| self.restamped(listing, &changed));
         let listing = known.unwrap_or_else(|| Arc::new(self.walk()));
         Arc::clone(self.listing.insert(listing))
+    }
+
+    /// When source was last saved, counting every save before this call.
+    pub fn last_save(&self) -> Option<Instant> {
+        if IS_ORDERED && self.system.is_some() {
+            self.catch_up();
+        }
+        self.inbox.state.lock().last_save
     }
 
     /// Whether every event up to now has arrived.

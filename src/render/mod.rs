@@ -2,6 +2,7 @@
 
 pub(crate) mod act;
 pub(crate) mod affected;
+pub(crate) mod check;
 pub(crate) mod extract;
 pub(crate) mod find;
 pub(crate) mod map;

@@ -113,7 +113,9 @@ fn problem(problem: &Problem, page: &str) -> String {
         (ProblemKind::Exception, _) => format!("! exception {text}"),
         _ => format!("! console {text}"),
     };
-    if let Some(frame) = problem.stack.first().filter(|_| problem.kind == ProblemKind::Exception) {
+    if let Some(source) = &problem.source {
+        line += &format!(" at {}", super::map::word(source));
+    } else if let Some(frame) = problem.stack.first().filter(|_| problem.kind == ProblemKind::Exception) {
         line += &format!(
             " at {}:{}",
             clip(&address(frame.url.split('?').next().unwrap_or_default(), page), 80),

@@ -224,7 +224,7 @@ fn gone() -> Error {
 }
 
 /// JavaScript strings may hold half of a surrogate pair, which JSON readers refuse. Each becomes U+FFFD.
-fn mend_surrogates(json: &str) -> Cow<'_, str> {
+pub(crate) fn mend_surrogates(json: &str) -> Cow<'_, str> {
     if !json.contains("\\ud") && !json.contains("\\uD") {
         return Cow::Borrowed(json);
     }

@@ -5,7 +5,7 @@ mod find;
 mod launch;
 mod transport;
 
-pub(crate) use self::connection::{Connection, Event, Session};
+pub(crate) use self::connection::{Connection, Event, Session, mend_surrogates};
 pub(crate) use self::find::find_browser;
 pub(crate) use self::launch::Process;
 pub(crate) use self::transport::connect_websocket;

@@ -110,6 +110,19 @@ impl Argument {
     }
 }
 
+/// The frames of a stack as V8 prints it: `    at name (url:line:column)`.
+fn written_stack(text: &str) -> Vec<StackFrame> {
+    let frame = |line: &str| {
+        let place = line.strip_prefix("    at ")?;
+        let place = place.split_once(" (").map_or(place, |(_, inside)| inside);
+        let (place, column) = place.rsplit_once(':')?;
+        let (url, line) = place.rsplit_once(':')?;
+        let from_zero = |number: &str| number.split([')', ' ']).next()?.parse::<u32>().ok()?.checked_sub(1);
+        Some(StackFrame { url: url.into(), line_number: from_zero(line)?, column_number: from_zero(column)? })
+    };
+    text.lines().filter_map(frame).collect()
+}
+
 /// The arguments as the console shows them, with `%s` and its like filled in.
 fn format_arguments(arguments: &[Argument]) -> String {
     let mut texts = arguments.iter().map(Argument::text);
@@ -176,6 +189,11 @@ impl ConsoleLog {
             }
             None => (logged.level, format_arguments(&logged.args), logged.stack_trace.call_frames, None),
         };
+        // A framework that catches an error logs or reports it from a place of its own; the error's text has the real one.
+        let written = written_stack(&text);
+        if !written.is_empty() {
+            stack = written;
+        }
         stack.retain(|frame| !frame.url.is_empty() && frame.url != SCRIPT_URL);
         stack.truncate(FRAMES_KEPT);
         if self.entries.len() == KEPT {

@@ -24,6 +24,8 @@ pub(crate) struct Problem {
     /// A request's URL.
     pub url: Option<String>,
     pub stack: Vec<StackFrame>,
+    /// `file:line` in the workspace, for whoever reads source to fill in.
+    pub source: Option<String>,
     pub times: u64,
     /// It happened before the call began, so the call did not cause it.
     pub earlier: bool,
@@ -65,6 +67,7 @@ impl Problems {
                 text,
                 url: None,
                 stack: message.stack.clone(),
+                source: None,
                 times: 0,
                 earlier: message.at < call_began,
             });
@@ -85,6 +88,7 @@ impl Problems {
                 text: format!("{} {}", request.method, outcome.unwrap_or_default()),
                 url: Some(request.url.clone()),
                 stack: Vec::new(),
+                source: None,
                 times: 0,
                 earlier: request.began < call_began,
             });

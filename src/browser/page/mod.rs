@@ -44,6 +44,7 @@ pub(crate) static WORLD: LazyLock<String> = bundle![
     "world/reach.js",
     "world/picture.js",
     "world/read.js",
+    "world/own.js",
     "world/api.js",
 ];
 

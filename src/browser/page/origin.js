@@ -65,18 +65,3 @@ export function origin(element) {
 
   return { spots, id: element.getAttribute("id") ?? "" };
 }
-
-/**
- * The source map of the script at `address`, if both are served by the page's own origin.
- * @param {string} address
- * @returns {Promise<string | undefined>}
- */
-export async function sourceMap(address) {
-  const read = async (/** @type {URL} */ url) =>
-    url.origin === location.origin ? (await fetch(url, { mode: "same-origin", cache: "force-cache" })).text() : "";
-  const script = new URL(address);
-  const named = [...(await read(script)).matchAll(/^\/\/# sourceMappingURL=(\S+)/gm)].at(-1)?.[1];
-  if (!named?.startsWith("data:")) return named && read(new URL(named, script));
-  const bytes = Uint8Array.from(atob(named.slice(named.indexOf(",") + 1)), (byte) => byte.charCodeAt(0));
-  return new TextDecoder().decode(bytes);
-}

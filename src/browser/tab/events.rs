@@ -104,6 +104,13 @@ pub(super) struct BindingCalled {
     pub payload: String,
 }
 
+#[derive(Deserialize)]
+pub(super) struct ScriptParsed {
+    pub url: String,
+    #[serde(rename = "sourceMapURL", default)]
+    pub source_map_url: String,
+}
+
 /// What the isolated world says unasked.
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]

@@ -6,7 +6,7 @@ use chromiumoxide::cdp::js_protocol::runtime::{CallArgument, CallFunctionOnParam
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::browser::cdp::Session;
+use crate::browser::cdp::{Session, mend_surrogates};
 use crate::error::{Error, ErrorCode, Result};
 
 /// A JavaScript context.
@@ -65,7 +65,7 @@ impl Frame {
         );
         async move {
             let json = returned.await?.value.unwrap_or_default();
-            serde_json::from_str(&json)
+            serde_json::from_str(&mend_surrogates(&json))
                 .map_err(|cause| Error::internal(format!("cannot read what {function} returned: {cause}")))
         }
     }

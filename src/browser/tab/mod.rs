@@ -3,6 +3,7 @@
 
 mod events;
 mod frame;
+mod hot;
 mod navigate;
 mod state;
 

@@ -1,17 +1,19 @@
 //! What a tab's events have said so far.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use tokio::time::Instant;
 
 use super::Tab;
+use super::events::ScriptParsed;
 use super::events::{
     BindingCalled, ContextCreated, ContextDestroyed, Detached, DialogClosed, DialogOpening, FrameEvent, Navigated,
     TargetInfo, Told,
 };
 use super::frame::{Frame, World};
+use super::hot::HotChannel;
 use crate::browser::cdp::{Event, Session};
 use crate::browser::net::{ConsoleLog, RequestLog};
 use crate::browser::page::WORLD_NAME;
@@ -89,6 +91,9 @@ pub(crate) struct State {
     pub console: ConsoleLog,
     pub glimpses: VecDeque<Glimpse>,
     pub habits: Habits,
+    /// The address of the source map of each script that was asked about, while the debugger lists them.
+    pub script_maps: HashMap<String, String>,
+    pub(super) hot: HotChannel,
     pub lessons: Lessons,
 }
 
@@ -105,6 +110,8 @@ impl State {
             console: ConsoleLog::default(),
             glimpses: VecDeque::new(),
             habits: Habits::default(),
+            script_maps: HashMap::new(),
+            hot: HotChannel::default(),
             lessons: Lessons::default(),
         };
         state.frame(main_frame, &session).url = "about:blank".into();
@@ -212,6 +219,13 @@ impl State {
     /// Returns whether waiters should look again.
     pub(super) fn apply(&mut self, session: &Session, event: Event<'_>) -> bool {
         match event.method.split_once('.') {
+            Some(("Network", "webSocketFrameReceived")) => self.hot.hear(event).is_some(),
+            Some(("Debugger", "scriptParsed")) => {
+                if let Some(ScriptParsed { url, source_map_url }) = event.parse() {
+                    self.script_maps.entry(url).and_modify(|address| *address = source_map_url);
+                }
+                false
+            }
             Some(("Network", _)) => self.requests.apply(session, event),
             Some(("Runtime", "consoleAPICalled" | "exceptionThrown" | "exceptionRevoked")) => {
                 self.console.apply(event);
@@ -356,6 +370,9 @@ impl State {
     }
 
     fn commit(&mut self, session: &Session, Navigated { frame: new }: Navigated) {
+        if self.frames.get_index_of(new.id.as_str()) == Some(0) {
+            self.hot = HotChannel::since(self.requests.get(&new.loader_id).map(|request| request.began));
+        }
         self.remove_below(&new.id, false);
         self.requests.abandon(|request| request.frame == new.id && request.loader != new.loader_id);
         let frame = self.frame(&new.id, session);

@@ -22,7 +22,7 @@ pub(crate) struct Chosen<'a> {
 }
 
 /// The route that `text` names. `apps/web:/settings` names one of that app.
-pub(super) fn choose<'a>(atlas: &'a Atlas, text: &str) -> Result<Chosen<'a>> {
+pub(crate) fn choose<'a>(atlas: &'a Atlas, text: &str) -> Result<Chosen<'a>> {
     let text = text.trim();
     let in_app = text.split_once(':').and_then(|(root, rest)| Some((atlas.app(root)?, rest)));
     let (app, wanted) = in_app.map_or((None, text), |(app, rest)| (Some(&app.root), rest));

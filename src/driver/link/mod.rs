@@ -5,9 +5,11 @@ mod template;
 
 use std::net::TcpStream;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use url::Url;
 
+pub(super) use self::choose::choose;
 pub(crate) use self::template::{Params, Template};
 use super::{Driver, blocking};
 use crate::error::{Error, ErrorCode, Result};
@@ -15,6 +17,8 @@ use crate::guard::is_loopback;
 use crate::index::{App, Atlas, Route};
 use crate::text::{clip, quote};
 use crate::workspace::dev_server::{self, DevServer, Wanted};
+
+const ORIGIN_KEPT: Duration = Duration::from_secs(1);
 
 /// A deep link, which has passed the URL gate.
 #[derive(Debug, Clone)]
@@ -129,7 +133,16 @@ impl Driver {
     }
 
     /// Where `app` is served, or will be once it is started. Unknown while its port is another server's.
+    /// Asking the system takes longer than a search does, so the answer is kept for a moment. Opening always asks.
     pub(super) fn likely_origin(&self, atlas: &Atlas, app: &App) -> Option<Url> {
+        let mut kept = self.context.likely_origins.lock();
+        if kept.get(&app.root).is_none_or(|(found, _)| found.elapsed() >= ORIGIN_KEPT) {
+            kept.insert(app.root.clone(), (Instant::now(), self.find_likely_origin(atlas, app)));
+        }
+        kept.get(&app.root)?.1.clone()
+    }
+
+    fn find_likely_origin(&self, atlas: &Atlas, app: &App) -> Option<Url> {
         self.server_of(atlas, app).map(|server| server.origin).ok().or_else(|| {
             let port =
                 app.dev_port.or(app.default_port).filter(|&port| TcpStream::connect(("localhost", port)).is_err())?;

@@ -91,7 +91,7 @@ impl Driver {
     /// The element's origin, with the lines of served scripts turned into those of their sources.
     async fn origin_in_source(&self, turn: &Turn, element: &Element) -> Result<Origin> {
         let mut origin = turn.unless_blocked(self.step_deadline(), element.frame.origin_of(element.id)).await?;
-        let mapped = async { Ok(element.frame.map_to_sources(std::mem::take(&mut origin.spots)).await) };
+        let mapped = async { Ok(turn.map_to_sources(&element.frame, &origin.spots).await) };
         origin.spots = turn.unless_blocked(self.step_deadline(), mapped).await?;
         Ok(origin)
     }

@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+pub(crate) use self::aside::{SpareTab, Throwaway};
 pub(crate) use self::login::{ChangeStorage, Names};
 pub(super) use self::running::is_stored;
 use self::running::{Engine, Running};

@@ -167,6 +167,7 @@ impl Driver {
             return Err(self.no_page());
         }
         let turn = self.begin_turn(seat, order, false).await?;
+        self.await_hot_update(&turn).await?;
         if old.ending().is_some()
             && turn.url() == "about:blank"
             && let Some(url) = origin_of(&old.url()).and_then(|_| Url::parse(&old.url()).ok())

@@ -1,6 +1,7 @@
 //! The tools, one file each. A tool is a [`Tool`] constant and one function from arguments to a reply.
 
 mod act;
+mod check;
 mod extract;
 mod find;
 mod form;
@@ -26,6 +27,7 @@ pub(super) static TOOLS: &[Tool] = &[
     session::TOOL,
     screenshot::TOOL,
     net::TOOL,
+    check::TOOL,
 ];
 
 /// For a front door that is built on these tools.

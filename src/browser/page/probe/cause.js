@@ -274,7 +274,7 @@ receive("begin", () => {
   current = null;
 });
 receive("ask-work", () => send("work", report()));
-receive("ask-cause", () => send("cause", current && !isForeground(current) ? "background" : "action"));
+receive("ask-cause", () => send("cause", !current ? "input" : isForeground(current) ? "action" : "background"));
 
 // Input is the action itself, whatever ran just before it.
 for (const type of ["pointerdown", "pointerup", "pointerover", "click", "keydown", "beforeinput", "input", "change", "drop"]) {

@@ -8,6 +8,8 @@ import { noteAnswer, noteReading, startTrial } from "./habits.js";
 
 const SHAPE_LENGTH = 60;
 const SHAPES_KEPT = 50;
+/** A dev server's word that there is new code. What follows from it is the result of a save, not background. */
+const HOT_UPDATE = /^\{"(type|action)":"(update|built|turbopack-message|serverComponentChanges|ok|warnings)"(,"(updates|hash|data|errors)"|\})/;
 
 /**
  * @param {string} site
@@ -142,6 +144,7 @@ function hear(source, event) {
   const channel = channels.get(source);
   if (!channel) return;
   const shape = typeof event.data === "string" ? event.data.slice(0, SHAPE_LENGTH * 2).replace(/[\d.]+/g, "").slice(0, SHAPE_LENGTH) : null;
+  if (shape !== null && source instanceof WebSocket && HOT_UPDATE.test(shape)) return enter(null);
   const answered = channel.asked;
   if (answered && (shape === null || !channel.chatter.has(shape))) {
     channel.asked = null;

@@ -11,6 +11,8 @@ export const MESSAGE_SELECTOR =
   "[class*=toast i],[id*=toast i],[class*=snackbar i],[class*=flash i],[class*=alert i],[class*=notification i]";
 const WATCHED = { subtree: true, childList: true, characterData: true, characterDataOldValue: true, attributes: true, attributeOldValue: true };
 const TOUCHED_KEPT = 60;
+/** What holds more elements than this is a list, not a clock. */
+const TICKING_PARTS = 8;
 const MESSAGE_LENGTH = 300;
 /** Text that stands for less than about a frame is seen by nobody. */
 const GLANCE_MS = 20;
@@ -40,13 +42,13 @@ export function wake() {
   changes.awaited = false;
 }
 
-let latestCause = "action";
+let latestCause = "input";
 receive("cause", (text) => (latestCause = text));
 receive("progress", wake);
 receive("lesson", (text) => tell(JSON.parse(text)));
 receiveNode("pressable", () => (changes.version += 1));
 
-/** @type {WeakMap<Element, { epoch: number, ticking: boolean }>} */
+/** @type {WeakMap<Element, { epoch: number, ticking: boolean, text: string }>} */
 const rewritten = new WeakMap();
 
 /** Whether background work keeps rewriting the element's text, as for a clock. @param {Element} element */
@@ -60,8 +62,11 @@ export function isTicking(element) {
  */
 function noteRewrite(element) {
   const before = rewritten.get(element);
-  const ticking = before?.ticking || before?.epoch === changes.epoch || /\d:\d\d:\d\d/.test(element.firstChild?.nodeValue ?? "");
-  rewritten.set(element, { epoch: changes.epoch, ticking });
+  const text = element.childElementCount > TICKING_PARTS ? "" : element.textContent;
+  // A poller that writes the same number again and again is no clock: its next number is news.
+  if (before?.text === text) return;
+  const ticking = before?.ticking || before?.epoch === changes.epoch || /\d:\d\d:\d\d/.test(text);
+  rewritten.set(element, { epoch: before ? changes.epoch : -1, ticking, text });
 }
 
 /** @param {MutationRecord[]} records */
@@ -83,8 +88,9 @@ function noteMutations(records) {
       shown ||= !background && showsSomethingNew(record, element, changes.epoch);
       continue;
     }
-    if (!background) rewritten.delete(element);
-    else if (!rewrittenNow.has(element)) noteRewrite(element);
+    // A render that an action shares with a clock also moves the clock; only input itself makes it news again.
+    if (latestCause === "input") rewritten.delete(element);
+    else if (background && !rewrittenNow.has(element)) noteRewrite(element);
     rewrittenNow.add(element);
     if (isTicking(element)) continue;
     if (!shown || records.length <= TOUCHED_KEPT) shown = showsSomethingNew(record, element, changes.epoch) || shown;
@@ -120,8 +126,9 @@ function glance() {
   for (const element of glances) {
     if (!element.isConnected || (element.textContent?.length ?? 0) > MESSAGE_LENGTH * 4) continue;
     const region = closest(element, MESSAGE_SELECTOR) ?? element.querySelector(MESSAGE_SELECTOR);
-    if (!region && (closest(element, "tr,li,button,a,label,[contenteditable],textarea") || element.querySelector("input,select,textarea,tr,li"))) continue;
-    if (!isRendered(element) || element.getBoundingClientRect().width <= 1) continue;
+    if (!region && (closest(element, "tr,li,button,a,label,[contenteditable],textarea,[role=combobox],[role=listbox],[role=menu]") || element.querySelector("input,select,textarea,tr,li,label,[role=option],[role=menuitem]"))) continue;
+    // A live region for screen readers alone is one pixel wide, whatever it holds.
+    if (!isRendered(element) || [element, region ?? element].some((box) => box.getBoundingClientRect().width === 1)) continue;
     const text = tidy(textOf(element));
     if (text && text.length <= MESSAGE_LENGTH) tell({ kind: "text", text, announced: region !== null });
   }

@@ -1,0 +1,58 @@
+//! How closely a reply follows the moment at which the page, by its own clock, had its result.
+
+use std::time::{Duration, SystemTime};
+
+use include_dir::{Dir, include_dir};
+use serde_json::json;
+
+use super::site::Site;
+use super::{Figure, Rig, Samples, Topic, delays};
+use crate::error::Result;
+
+static FIXTURE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/settle");
+
+pub(super) const TOPIC: Topic = Topic {
+    name: "settle",
+    about: "clicks with 21 kinds of late result, on a quiet page and on one full of pollers, clocks and streams",
+    run: |rig| Box::pin(run(rig)),
+};
+
+const CASES: &str = "instant save request xhr debounce chain timer sleeps stream socket events worker chunk transition \
+                     observer frames storage route job interval beacon";
+
+async fn run(rig: &Rig) -> Result<Vec<Figure>> {
+    let site = Site::files(&FIXTURE, delays::handlers()).await?;
+    let client = rig.mcp(&[]).await?;
+    let (mut figures, mut actions, mut early) = (Vec::new(), 0, 0);
+    for (page, path) in [("quiet", "/plain"), ("noisy", "/plain?noise")] {
+        client.call("open", json!({ "url": site.url(path) })).await?;
+        let mut lag = Samples::default();
+        for case in (0..rig.rounds(12)).flat_map(|_| CASES.split_whitespace()) {
+            let (reply, _) = client.call("act", json!({ "steps": [{ "do": "click", "target": case }] })).await?;
+            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+            actions += 1;
+            match finished_at(&reply, case) {
+                Some(finished) => lag.push(now.saturating_sub(finished)),
+                None => {
+                    early += 1;
+                    tracing::warn!("{case} on the {page} page returned early: {reply}");
+                }
+            }
+        }
+        figures.push(Figure::ms(format!("reply after the real end, {page} page, median"), lag.median()).at_most(40.0));
+        figures.push(
+            Figure::ms(format!("reply after the real end, {page} page, 95th percentile"), lag.percentile(95.0))
+                .at_most(100.0),
+        );
+    }
+    client.close().await?;
+    figures.push(Figure::new(format!("early returns in {actions} actions"), f64::from(early), "").at_most(0.0));
+    Ok(figures)
+}
+
+/// The time in the new text of the diff: `-> "save done 3 at 1700000000000.5"`.
+fn finished_at(reply: &str, case: &str) -> Option<Duration> {
+    let (_, result) = reply.split_once(&format!("-> \"{case} done "))?;
+    let (time, _) = result.split_once(" at ")?.1.split_once('"')?;
+    Duration::try_from_secs_f64(time.parse::<f64>().ok()? / 1000.0).ok()
+}

@@ -1,0 +1,21 @@
+// Reads a file of the page's own origin.
+
+const LARGEST = 32 << 20;
+
+/**
+ * Its text, or null if it is another origin's, missing or too large.
+ * @param {{ url: string }} options
+ */
+export async function readOwn({ url }) {
+  if (new URL(url).origin !== location.origin) return null;
+  const response = await fetch(url, { mode: "same-origin" }).catch(() => null);
+  const reader = response?.ok ? response.body?.pipeThrough(new TextDecoderStream()).getReader() : null;
+  let text = "";
+  while (reader && text.length <= LARGEST) {
+    const { done, value } = await reader.read();
+    if (done) return text;
+    text += value;
+  }
+  await reader?.cancel();
+  return null;
+}

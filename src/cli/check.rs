@@ -1,0 +1,46 @@
+//! `portolan check`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::progress::Bar;
+use super::{Report, Shell};
+use crate::driver::check;
+use crate::error::{Error, Result};
+use crate::render;
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// Open these routes or paths, and don't ask git
+    #[arg(value_name = "ROUTE", conflicts_with_all = ["since", "all"])]
+    routes: Vec<String>,
+    /// Count all that was changed since this branch, tag or commit [default: HEAD]
+    #[arg(long, value_name = "REV", conflicts_with = "all")]
+    since: Option<String>,
+    /// Open every route
+    #[arg(long)]
+    all: bool,
+    /// Also write an HTML report, with a picture of each page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+impl Check {
+    pub async fn run(self, shell: &Shell) -> Result<Report> {
+        let Self { routes, since, all, report } = self;
+        let gate = |path: PathBuf| {
+            let whole = std::path::absolute(&path).map_err(|cause| Error::io("find", &path, cause))?;
+            shell.driver.context.guards.paths.write(&whole)
+        };
+        let report = report.map(gate).transpose()?;
+        let checked = Bar::new()
+            .follow(&shell.driver)
+            .check(check::Check { routes, since, all, pictures: report.is_some() })
+            .await?;
+        if let Some(path) = report {
+            std::fs::write(&path, render::check::html(&checked)).map_err(|cause| Error::io("write", &path, cause))?;
+        }
+        Ok(Report::new(render::check::text(&checked), &checked)?.failing_if(checked.broken() > 0))
+    }
+}

@@ -1,0 +1,220 @@
+//! Opens the routes that a change touches, several at once, and tells which are broken. It only navigates.
+
+mod plan;
+mod visit;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+use url::Url;
+
+use self::plan::Wanted;
+use super::Driver;
+use super::link::{Params, Template};
+use super::sessions::{SpareTab, Throwaway};
+use crate::error::{ErrorCode, Result};
+use crate::index::{Atlas, Route};
+
+/// No page is begun with less of the call's time left than this.
+const LAST_START: Duration = Duration::from_secs(8);
+const LINKS_TRIED: usize = 50;
+
+/// Which routes to open. By default those that uncommitted changes touch.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Check {
+    pub routes: Vec<String>,
+    pub since: Option<String>,
+    pub all: bool,
+    #[serde(skip)]
+    pub pictures: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    ErrorOverlay,
+    Exception,
+    HttpError,
+    /// The page did not load at all, or never finished.
+    LoadFailed,
+    ConsoleError,
+    FailedRequest,
+    BlankPage,
+    SentToLogin,
+    Skipped,
+    Fine,
+}
+
+impl Status {
+    pub fn is_fault(self) -> bool {
+        self < Self::SentToLogin
+    }
+}
+
+/// One thing that is wrong with a page.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub(crate) struct Fault {
+    pub kind: Status,
+    pub message: String,
+    /// `file:line` in the workspace.
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct CheckedRoute {
+    pub route: String,
+    pub app: String,
+    /// That of its first fault, if it has any.
+    pub status: Status,
+    pub url: Option<String>,
+    pub faults: Vec<Fault>,
+    /// Why it was skipped, or where it redirected to.
+    pub note: Option<String>,
+    /// The changed files that put it here.
+    pub because: Vec<String>,
+    #[serde(skip)]
+    pub picture: Option<Vec<u8>>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub(crate) struct Checked {
+    /// The broken ones first.
+    pub routes: Vec<CheckedRoute>,
+    /// Routes that the call had no time for.
+    pub remaining: Vec<String>,
+    /// What the choice of routes leaves out.
+    pub notes: Vec<String>,
+}
+
+impl Checked {
+    pub fn broken(&self) -> usize {
+        self.routes.iter().filter(|route| route.status.is_fault()).count()
+    }
+}
+
+/// One run of a check.
+struct Run<'a> {
+    driver: &'a Driver,
+    atlas: &'a std::sync::Arc<Atlas>,
+    login: Throwaway,
+    idle_tabs: Mutex<Vec<SpareTab>>,
+    /// The links on the pages seen so far, from which parameters are taken.
+    links: Mutex<indexmap::IndexSet<Url>>,
+    pictures: bool,
+    done: AtomicUsize,
+    total: usize,
+}
+
+impl Driver {
+    pub(crate) async fn check(&self, request: Check) -> Result<Checked> {
+        let atlas = self.index().await?.atlas();
+        let (wanted, notes) = self.routes_to_check(&atlas, &request).await?;
+        let mut checked = Checked { notes, ..Checked::default() };
+        let (risky, wanted): (Vec<_>, Vec<_>) =
+            wanted.into_iter().partition(|wanted| wanted.reason_to_skip().is_some());
+        checked.routes.extend(risky.iter().map(|wanted| wanted.skipped(wanted.reason_to_skip().unwrap_or_default())));
+        let Some(first) = wanted.first() else { return Ok(checked) };
+        // With one app, a server that is down is the call's error, and worth no browser.
+        if let Some(app) =
+            atlas.app(&first.route.app).filter(|app| wanted.iter().all(|other| other.route.app == app.root))
+        {
+            self.origin(&atlas, app).await?;
+        }
+        let (login, ()) = tokio::join!(self.throwaway(), self.await_save_noticed());
+        let run = Run {
+            driver: self,
+            atlas: &atlas,
+            login: login?,
+            idle_tabs: Mutex::default(),
+            links: Mutex::default(),
+            pictures: request.pictures,
+            done: AtomicUsize::new(0),
+            total: wanted.len(),
+        };
+        // Plain pages come first, since their links give the others their parameters.
+        let (plain, with_params): (Vec<_>, Vec<_>) =
+            wanted.into_iter().partition(|wanted| wanted.missing(&Params::new()).is_empty());
+        let at_once = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, 6);
+        for wave in [plain, with_params] {
+            let visits: Vec<_> = wave.iter().map(|wanted| run.check(wanted)).collect();
+            let results: Vec<_> = stream::iter(visits).buffered(at_once).collect().await;
+            for (wanted, result) in wave.iter().zip(results) {
+                match result? {
+                    Some(route) => checked.routes.push(route),
+                    None => checked.remaining.push(wanted.spelling.clone()),
+                }
+            }
+        }
+        checked.routes.sort_by_key(|route| (!route.status.is_fault()).then_some(route.status));
+        Ok(checked)
+    }
+}
+
+impl Run<'_> {
+    /// `None` if the call's time ran out first.
+    async fn check(&self, wanted: &Wanted) -> Result<Option<CheckedRoute>> {
+        let call = &self.driver.call;
+        if call.deadline().saturating_duration_since(Instant::now()) < LAST_START {
+            return Ok(None);
+        }
+        let result = match call.bound("checking", self.open(wanted)).await {
+            Err(error) if error.code() == ErrorCode::Timeout => return Ok(None),
+            Err(error) if matches!(error.code(), ErrorCode::DevServer | ErrorCode::Refused) => {
+                wanted.skipped(error.message())
+            }
+            result => result?,
+        };
+        call.progress(self.done.fetch_add(1, Ordering::Relaxed) + 1, Some(self.total), &wanted.route.pattern);
+        Ok(Some(result))
+    }
+
+    async fn open(&self, wanted: &Wanted) -> Result<CheckedRoute> {
+        let params = self.params_for(wanted).await;
+        if let Some(name) = wanted.missing(&params).first() {
+            return Ok(wanted.skipped(&format!("no value for {name} was seen; name it with a real path")));
+        }
+        let link = self.driver.link_to(self.atlas, &wanted.route, &params, &wanted.query).await?;
+        self.visit(wanted, &link.url).await
+    }
+
+    /// From the links seen so far, else from site memory, else from the links of the page that would list such things.
+    async fn params_for(&self, wanted: &Wanted) -> Params {
+        let complete = |params: &Params| wanted.missing(params).is_empty();
+        let mut params = wanted.params.clone();
+        if !complete(&params) {
+            params.extend(self.linked_params(&wanted.route).await);
+        }
+        if !complete(&params) {
+            params.extend(self.driver.remembered_params(&wanted.route, &params).await);
+        }
+        if !complete(&params)
+            && let Some(list) = wanted.listing_page(self.atlas)
+            && let Ok(link) = self.driver.link_to(self.atlas, &list.route, &list.params, &[]).await
+        {
+            let _ = self.visit(&list, &link.url).await;
+            params.extend(self.linked_params(&wanted.route).await);
+        }
+        params
+    }
+
+    /// The parameters in a link to this route, or to another below the same record.
+    async fn linked_params(&self, route: &Route) -> Params {
+        let stem = plan::plain_start(&route.pattern);
+        let links: Vec<_> =
+            self.links.lock().iter().filter(|link| link.as_str().contains(stem)).take(LINKS_TRIED).cloned().collect();
+        for link in links {
+            let Some(found) = self.driver.route_at(link.as_str()).await else { continue };
+            let same_records = found.route.app == route.app && plan::plain_start(&found.route.pattern) == stem;
+            if same_records && Template::new(&route.pattern).missing(&found.params).is_empty() {
+                let own: Vec<_> = Template::new(&route.pattern).names().collect();
+                return found.params.into_iter().filter(|(name, _)| own.contains(&&**name)).collect();
+            }
+        }
+        Params::new()
+    }
+}

@@ -1,0 +1,140 @@
+//! Which routes a check opens, and which it leaves alone because loading them could do harm.
+
+use super::{Check, CheckedRoute, Status};
+use crate::driver::Driver;
+use crate::driver::link::{Params, Template, choose};
+use crate::error::{Error, Result};
+use crate::index::{Atlas, Route};
+use crate::text::{count, quote};
+
+/// Words of a path whose mere loading may end a login, destroy something or use up a link from a mail.
+const HARMFUL: [(&str, &[&str]); 3] = [
+    ("it may log out", &["logout", "logoff", "signout", "impersonate"]),
+    ("it may delete something", &["delete", "destroy", "remove", "purge", "revoke", "deactivate", "unsubscribe"]),
+    ("it may use up a token", &["token", "verify", "confirm", "activate", "accept", "callback", "redeem", "magic"]),
+];
+
+/// A route to open.
+pub(super) struct Wanted {
+    pub route: Route,
+    pub params: Params,
+    pub query: Vec<String>,
+    /// How a caller names it in `routes`.
+    pub spelling: String,
+    named: bool,
+    because: Vec<String>,
+}
+
+impl Wanted {
+    fn new(atlas: &Atlas, route: &Route, because: Vec<String>) -> Self {
+        let spelling =
+            if atlas.apps.len() > 1 { format!("{}:{}", route.app, route.pattern) } else { route.pattern.clone() };
+        Self { route: route.clone(), params: Params::new(), query: Vec::new(), spelling, named: false, because }
+    }
+
+    /// The parameters that neither the caller nor `found` gives.
+    pub fn missing(&self, found: &Params) -> Vec<&str> {
+        let mut missing = Template::new(&self.route.pattern).missing(found);
+        missing.retain(|name| !self.params.contains_key(*name));
+        missing
+    }
+
+    pub fn reason_to_skip(&self) -> Option<&'static str> {
+        harm_of(&self.route.pattern).filter(|_| !self.named)
+    }
+
+    /// The nearest page above this one that needs no parameter: `/users` for `/users/:id/edit`.
+    pub fn listing_page(&self, atlas: &Atlas) -> Option<Self> {
+        let stem = plain_start(&self.route.pattern);
+        let is_above = |page: &&Route| {
+            let holds = stem.starts_with(&format!("{}/", page.pattern.trim_end_matches('/')));
+            page.is_page() && page.app == self.route.app && holds && harm_of(&page.pattern).is_none()
+        };
+        let page = atlas.routes.iter().filter(is_above).max_by_key(|page| page.pattern.len())?;
+        Some(Self::new(atlas, page, Vec::new()))
+    }
+
+    pub fn with_status(&self, status: Status) -> CheckedRoute {
+        let Route { pattern, app, .. } = &self.route;
+        CheckedRoute {
+            route: pattern.clone(),
+            app: app.clone(),
+            status,
+            url: None,
+            faults: Vec::new(),
+            note: None,
+            because: self.because.clone(),
+            picture: None,
+        }
+    }
+
+    pub fn skipped(&self, reason: &str) -> CheckedRoute {
+        CheckedRoute { note: Some(reason.into()), ..self.with_status(Status::Skipped) }
+    }
+}
+
+/// A pattern up to its first parameter.
+pub(super) fn plain_start(pattern: &str) -> &str {
+    pattern.split([':', '*']).next().unwrap_or_default()
+}
+
+fn harm_of(pattern: &str) -> Option<&'static str> {
+    let words = crate::words::words(pattern);
+    // `sign-out` and `log_out` are two words each.
+    let joined = words.windows(2).map(<[String]>::concat);
+    let words: Vec<_> = joined.chain(words.iter().cloned()).collect();
+    HARMFUL.iter().find(|(_, signs)| words.iter().any(|word| signs.contains(&&**word))).map(|(harm, _)| *harm)
+}
+
+impl Driver {
+    /// The routes, nearest to the change first, and what should be said of the choice.
+    pub(super) async fn routes_to_check(&self, atlas: &Atlas, request: &Check) -> Result<(Vec<Wanted>, Vec<String>)> {
+        let pages = || atlas.routes.iter().filter(|route| route.is_page());
+        let named = |text: &String| {
+            let chosen = choose(atlas, text)?;
+            let wanted = Wanted::new(atlas, chosen.route, Vec::new());
+            Ok(Wanted { params: chosen.params, query: chosen.query, spelling: text.clone(), named: true, ..wanted })
+        };
+        if usize::from(request.all) + usize::from(request.since.is_some()) + usize::from(!request.routes.is_empty()) > 1
+        {
+            return Err(Error::invalid("give only one of `routes`, `since` and `all`"));
+        } else if request.all {
+            return Ok((pages().map(|route| Wanted::new(atlas, route, Vec::new())).collect(), Vec::new()));
+        } else if !request.routes.is_empty() {
+            return Ok((request.routes.iter().map(named).collect::<Result<_>>()?, Vec::new()));
+        }
+        let affected = self.affected(request.since.clone(), &[]).await?;
+        let shared = affected.shared.iter().map(|shared| {
+            format!(
+                "{} is part of {}, of which a few were opened; `all` opens every one",
+                quote(&shared.file),
+                count(shared.routes.len(), "route")
+            )
+        });
+        let removed = affected.removed.iter().map(|gone| format!("{} was removed", quote(&gone.route)));
+        let unmapped = affected.unmapped.first().map(|file| {
+            format!("{} on no page, such as {}", count(affected.unmapped.len(), "changed file"), quote(file))
+        });
+        let notes = shared.chain(removed).chain(unmapped).collect();
+        let wanted = affected.routes.into_iter().filter_map(|touched| {
+            let route = pages().find(|route| route.pattern == touched.route && route.app == touched.app)?;
+            Some(Wanted::new(atlas, route, touched.because))
+        });
+        Ok((wanted.collect(), notes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn harm_is_told_by_whole_words() {
+        for harmful in ["/auth/sign-out", "/logOut", "/posts/:id/delete", "/reset/:resetToken", "/oauth/callback"] {
+            assert!(harm_of(harmful).is_some(), "{harmful}");
+        }
+        for harmless in ["/settings/tokens", "/deleted", "/catalog/outdoor", "/sign-in"] {
+            assert_eq!(harm_of(harmless), None, "{harmless}");
+        }
+    }
+}

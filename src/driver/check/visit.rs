@@ -1,0 +1,131 @@
+//! Loads one page, and judges it.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use url::Url;
+
+use super::plan::Wanted;
+use super::{CheckedRoute, Fault, Run, Status};
+use crate::browser::Tab;
+use crate::browser::net::{Problem, ProblemKind};
+use crate::browser::picture::{Encoding, Subject};
+use crate::browser::settle::{Mark, Patience, Settled};
+use crate::browser::view::View;
+use crate::driver::open::is_elsewhere;
+use crate::error::{ErrorCode, Result};
+use crate::text::clip;
+
+const MESSAGE_LENGTH: usize = 300;
+const LINKS_KEPT: usize = 5000;
+/// Source maps are read for the first few errors of a page; the rest mostly follow from them.
+const ERRORS_TRACED: usize = 4;
+
+impl Run<'_> {
+    pub(super) async fn visit(&self, wanted: &Wanted, url: &Url) -> Result<CheckedRoute> {
+        let idle = self.idle_tabs.lock().pop();
+        let tab = match idle {
+            Some(tab) => tab,
+            None => self.login.new_tab().await?,
+        };
+        let began = Instant::now();
+        let mut route = CheckedRoute { url: Some(url.to_string()), ..wanted.with_status(Status::Fine) };
+        match self.load(&tab, url).await {
+            Ok((view, settled)) => {
+                route.faults = self.faults(&tab, &view, &settled, began, &wanted.route.app).await;
+                if Url::parse(&view.url).is_ok_and(|landed| is_elsewhere(url, &landed)) {
+                    route.note = Some(format!("redirected to {}", view.url));
+                    route.status = if asks_to_log_in(&view) { Status::SentToLogin } else { Status::Fine };
+                }
+                self.keep_links(&view);
+                if self.pictures {
+                    let taken = tab.picture(Subject::Viewport, Encoding::Jpeg(60), self.driver.step_deadline()).await;
+                    route.picture = taken.ok().map(|picture| picture.bytes);
+                }
+                self.idle_tabs.lock().push(tab);
+            }
+            Err(error) if Instant::now() >= self.driver.call.deadline() => return Err(error),
+            Err(error) => route.faults.push(fault(Status::LoadFailed, error.message())),
+        }
+        if route.status == Status::SentToLogin {
+            // That is how an app learns that nobody is logged in.
+            route.faults.retain(|fault| fault.kind != Status::FailedRequest);
+        }
+        route.status = route.faults.first().map_or(route.status, |fault| fault.kind);
+        Ok(route)
+    }
+
+    async fn load(&self, tab: &Tab, url: &Url) -> Result<(Arc<View>, Settled)> {
+        // A change of the fragment alone would keep the document of the route before.
+        if url.fragment().is_some()
+            && let Ok(blank) = Url::parse("about:blank")
+        {
+            tab.navigate(&blank, self.driver.step_deadline()).await?;
+        }
+        let deadline = self.driver.step_deadline();
+        let mut settled = tab.navigate(url, deadline).await?;
+        loop {
+            match tab.view(self.driver.step_deadline()).await {
+                Err(error) if error.code() == ErrorCode::DialogOpen && Instant::now() < deadline => {
+                    let mark = Mark::birth(tab);
+                    tab.answer_dialog(false, None).await?;
+                    settled = tab.settle(&mark, Patience::FULL, deadline).await?;
+                }
+                view => return Ok((view?, settled)),
+            }
+        }
+    }
+
+    /// The most telling first.
+    async fn faults(&self, tab: &Tab, view: &View, settled: &Settled, began: Instant, app: &str) -> Vec<Fault> {
+        let mut faults: Vec<_> = view.overlay.iter().map(|text| fault(Status::ErrorOverlay, text)).collect();
+        let status = tab.state().status().filter(|status| *status >= 400);
+        faults.extend(status.map(|status| fault(Status::HttpError, &format!("HTTP {status}"))));
+        let is_page_itself =
+            |problem: &Problem| status.is_some() && problem.url.as_deref() == view.url.split('#').next();
+        let (mut problems, _) = tab.take_problems(began);
+        problems.retain(|problem| !problem.earlier && !is_page_itself(problem));
+        for (number, problem) in problems.iter().enumerate() {
+            let mut found = match (problem.kind, problem.url.as_deref().and_then(|url| Url::parse(url).ok())) {
+                (ProblemKind::Exception, _) => fault(Status::Exception, &problem.text),
+                (_, Some(mut url)) => {
+                    url.set_query(None);
+                    fault(Status::FailedRequest, &format!("{} {url}", problem.text))
+                }
+                _ => fault(Status::ConsoleError, &problem.text),
+            };
+            if number < ERRORS_TRACED {
+                found.source = self.driver.source_of_problem(tab, problem, app).await;
+            }
+            faults.push(found);
+        }
+        if settled.timed_out {
+            faults.push(fault(Status::LoadFailed, "it was still loading when `timeout_ms` ran out"));
+        }
+        if view.nodes.iter().all(|node| node.silent) && faults.iter().all(|fault| fault.kind > Status::LoadFailed) {
+            faults.push(fault(Status::BlankPage, "it shows nothing"));
+        }
+        // One that names its line says more than an overlay or a status that repeats it.
+        faults.sort_by_key(|fault| (fault.source.is_none(), fault.kind));
+        faults
+    }
+
+    fn keep_links(&self, view: &View) {
+        let Ok(page) = Url::parse(&view.url) else { return };
+        let links =
+            view.nodes.iter().filter(|node| !node.href.is_empty()).filter_map(|node| page.join(&node.href).ok());
+        let mut kept = self.links.lock();
+        let room = LINKS_KEPT.saturating_sub(kept.len());
+        kept.extend(links.filter(|link| link.origin() == page.origin()).take(room));
+    }
+}
+
+fn fault(kind: Status, message: &str) -> Fault {
+    Fault { kind, message: clip(message.trim(), MESSAGE_LENGTH).into_owned(), source: None }
+}
+
+fn asks_to_log_in(view: &View) -> bool {
+    let address = view.url.split('?').next().unwrap_or_default().to_lowercase().replace(['-', '_'], "");
+    view.nodes.iter().any(|node| node.input_type == "password")
+        || ["login", "signin"].iter().any(|word| address.contains(word))
+}

@@ -1,0 +1,127 @@
+//! What a check found: what is broken first, and each fault once with the routes that have it.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use indexmap::IndexMap;
+
+use super::map::word;
+use crate::driver::check::{Checked, CheckedRoute, Fault, Status};
+use crate::guard::masker;
+use crate::text::{count, quote};
+
+const FAULTS_OF_A_ROUTE: usize = 3;
+const FINE_NAMED: usize = 20;
+
+fn status_name(status: Status) -> &'static str {
+    match status {
+        Status::ErrorOverlay => "error overlay",
+        Status::Exception => "exception",
+        Status::HttpError => "HTTP error",
+        Status::LoadFailed => "did not load",
+        Status::ConsoleError => "console error",
+        Status::FailedRequest => "failed request",
+        Status::BlankPage => "blank page",
+        Status::SentToLogin => "sent to login",
+        Status::Skipped => "skipped",
+        Status::Fine => "fine",
+    }
+}
+
+fn name(route: &CheckedRoute) -> String {
+    if route.app == "." { word(&route.route) } else { word(&format!("{}:{}", route.app, route.route)) }
+}
+
+fn fault_line(fault: &Fault) -> String {
+    let source = fault.source.as_ref().map(|source| format!(" at {}", word(source))).unwrap_or_default();
+    format!("{} {}{source}", status_name(fault.kind), quote(&fault.message))
+}
+
+fn headline(checked: &Checked) -> String {
+    let with = |wanted: fn(Status) -> bool| checked.routes.iter().filter(|route| wanted(route.status)).count();
+    let unchecked = with(|status| matches!(status, Status::SentToLogin | Status::Skipped)) + checked.remaining.len();
+    let counts =
+        [(checked.broken(), "broken"), (with(|status| status == Status::Fine), "fine"), (unchecked, "not checked")];
+    let parts: Vec<_> =
+        counts.iter().filter(|(routes, _)| *routes > 0).map(|(routes, state)| format!("{routes} {state}")).collect();
+    if parts.is_empty() {
+        "no route shows a change; name `routes` to check them anyway".into()
+    } else {
+        parts.join(", ")
+    }
+}
+
+pub(crate) fn text(checked: &Checked) -> String {
+    let mut groups: IndexMap<(Status, Vec<String>), Vec<String>> = IndexMap::new();
+    for route in &checked.routes {
+        let mut details: Vec<_> = route.faults.iter().take(FAULTS_OF_A_ROUTE).map(fault_line).collect();
+        details.extend(
+            (route.faults.len() > FAULTS_OF_A_ROUTE)
+                .then(|| format!("… {} more: open it to see them", route.faults.len() - FAULTS_OF_A_ROUTE)),
+        );
+        details.extend(route.note.iter().filter(|_| route.status != Status::SentToLogin).map(|note| quote(note)));
+        groups.entry((route.status, details)).or_default().push(name(route));
+    }
+    let mut lines = vec![headline(checked)];
+    for ((status, details), mut routes) in groups {
+        if status == Status::Fine && routes.len() > FINE_NAMED {
+            let more = routes.split_off(FINE_NAMED).len();
+            routes.push(format!("and {more} more"));
+        }
+        let advice = if status == Status::SentToLogin { " (log in, then check again)" } else { "" };
+        lines.push(format!(
+            "{}: {}{advice}",
+            if status.is_fault() { "broken" } else { status_name(status) },
+            routes.join(" ")
+        ));
+        lines.extend(details.iter().map(|detail| format!(" {detail}")));
+    }
+    if !checked.remaining.is_empty() {
+        let routes: Vec<_> = checked.remaining.iter().map(|route| quote(route)).collect();
+        lines.push(format!(
+            "time ran out with {} to go; call again with `routes`: [{}]",
+            count(routes.len(), "route"),
+            routes.join(",")
+        ));
+    }
+    lines.extend(checked.notes.iter().cloned());
+    lines.join("\n")
+}
+
+const STYLE: &str = "body{font:15px/1.5 system-ui,sans-serif;margin:2rem;color:#1f2328}\
+    main{display:grid;gap:1.5rem;grid-template-columns:repeat(auto-fill,minmax(26rem,1fr))}\
+    article{border:1px solid #d0d7de;border-top:4px solid #9a6700;border-radius:6px;padding:0 1rem 1rem;overflow-wrap:anywhere}\
+    .broken{border-top-color:#cf222e}.fine{border-top-color:#1a7f37}h2{font-size:1.1rem}small{font-weight:400;color:#59636e}\
+    img{width:100%;border:1px solid #d0d7de}";
+
+/// One page with no script and no request, with a picture of each route.
+pub(crate) fn html(checked: &Checked) -> String {
+    let escape = |text: &str| quick_xml::escape::escape(masker().mask(text)).into_owned();
+    let card = |route: &CheckedRoute| {
+        let class = if route.status.is_fault() {
+            "broken"
+        } else if route.status == Status::Fine {
+            "fine"
+        } else {
+            ""
+        };
+        let changed = (!route.because.is_empty()).then(|| format!("changed: {}", route.because.join(", ")));
+        let details = route.faults.iter().map(fault_line).chain(route.note.clone()).chain(changed);
+        let details: String = details.map(|detail| format!("<p>{}</p>", escape(&detail))).collect();
+        let picture = route
+            .picture
+            .as_ref()
+            .map(|jpeg| format!(r#"<img alt="The page" src="data:image/jpeg;base64,{}">"#, STANDARD.encode(jpeg)));
+        let (title, status) = (escape(&name(route)), status_name(route.status));
+        format!(
+            "<article class=\"{class}\"><h2>{title} <small>{status}</small></h2>{details}{}</article>\n",
+            picture.unwrap_or_default()
+        )
+    };
+    let notes: String = checked.notes.iter().map(|note| format!("<p>{}</p>", escape(note))).collect();
+    format!(
+        "<!doctype html>\n<meta charset=\"utf-8\">\n<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
+         <title>Portolan check</title>\n<style>{STYLE}</style>\n<h1>{}</h1>{notes}\n<main>\n{}</main>\n",
+        escape(&headline(checked)),
+        checked.routes.iter().map(card).collect::<String>(),
+    )
+}

@@ -1,0 +1,164 @@
+//! The edit loop on real dev servers: save, then one call says what broke and where.
+
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use axum::Router;
+use axum::http::StatusCode;
+use axum::response::Redirect;
+use axum::routing::get;
+use serde_json::json;
+
+use crate::support::{Project, Site, Text, packages, until};
+
+/// A fixture app on its own dev server, which is ended with all that it started.
+struct DevServer {
+    project: Project,
+    process: Child,
+}
+
+impl DevServer {
+    async fn start(fixture: &str, pinned: &[&str], command: &[&str]) -> Self {
+        let project = Project::fixture(fixture).committed();
+        // Turbopack follows no link out of the project, so the packages are linked file by file.
+        let modules = packages::npm(pinned).join("node_modules");
+        let copy = |flags| {
+            Command::new("cp")
+                .arg(flags)
+                .arg(&modules)
+                .arg(&project.root)
+                .stderr(Stdio::null())
+                .status()
+                .unwrap()
+                .success()
+        };
+        assert!(copy("-al") || copy("-a"));
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut server = Command::new(project.root.join("node_modules/.bin").join(command[0]));
+        server.args(&command[1..]).args(["--port", &port.to_string()]).env("NEXT_TELEMETRY_DISABLED", "1");
+        let process = server
+            .current_dir(&project.root)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .unwrap();
+        let server = Self { project, process };
+        until("the dev server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok()).await;
+        server
+    }
+
+    async fn vite() -> Self {
+        let pinned =
+            ["vite@6.4.1", "@vitejs/plugin-react@4.7.0", "react@19.2.0", "react-dom@19.2.0", "react-router@7.9.4"];
+        Self::start("edit-loop/vite", &pinned, &["vite", "--host", "127.0.0.1"]).await
+    }
+
+    fn edit(&self, file: &str, from: &str, to: &str) {
+        let text = std::fs::read_to_string(self.project.root.join(file)).unwrap();
+        self.project.write(file, text.has(from).replace(from, to));
+    }
+}
+
+impl Drop for DevServer {
+    fn drop(&mut self) {
+        // SAFETY: a plain system call, on the group of a child that has not been waited for.
+        unsafe { libc::killpg(self.process.id() as i32, libc::SIGKILL) };
+        let _ = self.process.wait();
+    }
+}
+
+#[tokio::test]
+async fn on_vite_one_check_names_the_broken_routes_and_the_line() {
+    let server = DevServer::vite().await;
+    let client = server.project.mcp(&[]).await;
+    client.ok("open", json!({ "route": "/about" })).await.has("About the harbour");
+    client.ok("check", json!({})).await.has("no route shows a change");
+
+    server.edit("src/Price.jsx", "toFixed", "toMoney");
+    let reply = client.ok("check", json!({})).await;
+    reply.has("2 broken").has("/invoices").has("/orders/:id").has("toMoney").has("src/Price.jsx:2").lacks("/about");
+    reply.has("skipped: /orders/:id/delete");
+
+    server.edit("src/Price.jsx", "toMoney(2)", "toFixed(1)");
+    client.ok("check", json!({})).await.has("2 fine").lacks("broken");
+}
+
+#[tokio::test]
+async fn a_call_after_a_save_sees_the_new_code_or_its_compile_error() {
+    let server = DevServer::vite().await;
+    let client = server.project.mcp(&[]).await;
+    client.ok("map", json!({})).await;
+    client.ok("open", json!({ "route": "/invoices" })).await.has("9.00 EUR");
+    server.edit("src/Price.jsx", "EUR", "USD");
+    client.ok("snapshot", json!({})).await.has("9.00 USD");
+    server.edit("src/Price.jsx", "</p>", "</b>");
+    client.ok("snapshot", json!({})).await.has("error overlay").has("Price.jsx:3");
+}
+
+#[tokio::test]
+async fn on_next_one_check_names_the_broken_routes_and_the_line() {
+    let pinned = ["next@16.0.1", "react@19.2.0", "react-dom@19.2.0"];
+    let server = DevServer::start("edit-loop/next", &pinned, &["next", "dev", "--hostname", "127.0.0.1"]).await;
+    let client = server.project.mcp(&["--timeout-ms", "45000"]).await;
+    client.ok("open", json!({ "route": "/orders" })).await.has("12.50 EUR");
+    server.edit("app/Price.jsx", "EUR", "USD");
+    client.ok("snapshot", json!({})).await.has("12.50 USD");
+
+    server.edit("app/Price.jsx", "toFixed", "toMoney");
+    client
+        .ok("check", json!({}))
+        .await
+        .has("2 broken")
+        .has("/invoices")
+        .has("/orders")
+        .has("app/Price.jsx:4")
+        .lacks("/about");
+    server.edit("app/Price.jsx", "toMoney", "toFixed");
+    client.ok("check", json!({})).await.has("2 fine").lacks("broken");
+}
+
+#[test]
+fn the_command_tells_each_kind_of_fault_and_writes_a_report() {
+    let names = ["fine", "gone", "throws", "logs", "calls", "blank", "private", "logout"];
+    let project = Project::new(&[("package.json", r#"{"dependencies":{"next":"16"}}"#)]);
+    names.iter().for_each(|name| project.write(format!("app/{name}/page.jsx"), "export default () => <p>Page</p>"));
+    let pages = [
+        ("/fine", "<h1>Fine</h1><script>alert('hello'); document.cookie = 'seen=1'</script>"),
+        ("/throws", "Text<script>throw new Error('<img src=x> broke')</script>"),
+        ("/logs", "Text<script>console.error('logged')</script>"),
+        ("/calls", "Text<script>fetch('/api').then(() => {})</script>"),
+        ("/blank", "<div></div>"),
+        ("/login", "<input type=password>"),
+        ("/logout", "Goodbye"),
+    ];
+    let handlers = Router::new()
+        .route("/private", get(|| async { Redirect::to("/login") }))
+        .route("/api", get(|| async { StatusCode::BAD_GATEWAY }));
+    let site = Site::new(&pages, handlers);
+    let output = project.run(&["check", "--all", "--json", "--report", "report.html", "--base-url", &site.url("/")]);
+    assert_eq!(output.code, 1, "{}", output.stderr);
+    let found = output.json();
+    let status = |name: &&str| {
+        found["routes"].as_array().unwrap().iter().find(|route| route["route"] == format!("/{name}")).unwrap()["status"]
+            .clone()
+    };
+    let expected = [
+        "fine",
+        "http_error",
+        "exception",
+        "console_error",
+        "failed_request",
+        "blank_page",
+        "sent_to_login",
+        "skipped",
+    ];
+    assert_eq!(names.iter().map(status).collect::<Vec<_>>(), expected);
+    assert!(site.requests("/logout").is_empty());
+    let report = std::fs::read_to_string(project.root.join("report.html")).unwrap();
+    assert_eq!(report.has("&lt;img src=x&gt; broke").matches("data:image/jpeg").count(), 7);
+
+    project.ok(&["check", "/logout", "/fine", "--base-url", &site.url("/")]).has("2 fine");
+    assert_eq!(site.requests("/fine").last().unwrap().header("cookie"), "");
+}
