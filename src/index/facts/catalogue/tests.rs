@@ -1,3 +1,5 @@
+//! Catalogues in each format, and the messages read from them.
+
 use proptest::prelude::*;
 
 use super::*;

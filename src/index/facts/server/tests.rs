@@ -1,3 +1,5 @@
+//! Server source and templates, and the facts read from them.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Edits to small projects, and the routes that they touch.
+
 use super::{Edits, affected};
 use crate::index::project::Project;
 use crate::index::{on_workers, routes};

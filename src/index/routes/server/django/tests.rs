@@ -1,3 +1,5 @@
+//! Small Django projects, and their routes.
+
 use crate::index::routes::{atlas_of, check_routes};
 
 const PROJECT: [(&str, &str); 5] = [

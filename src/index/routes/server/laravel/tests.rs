@@ -1,3 +1,5 @@
+//! Small Laravel projects, and their routes.
+
 use crate::index::routes::check_routes;
 
 const VIEWS: [(&str, &str); 4] = [

@@ -1,3 +1,5 @@
+//! Small Rails projects, and their routes.
+
 use crate::index::routes::{atlas_of, check_routes};
 
 /// The GET routes of a table whose controllers are not in the workspace, each with its name.

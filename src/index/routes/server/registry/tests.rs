@@ -1,3 +1,5 @@
+//! Hand-rolled route tables, and their routes.
+
 use std::path::PathBuf;
 
 use super::*;
