@@ -13,6 +13,7 @@ mod host;
 mod index;
 mod lenient;
 mod mcp;
+mod memory;
 mod render;
 mod store;
 mod text;

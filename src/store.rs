@@ -20,10 +20,16 @@ pub(crate) struct Format {
 impl Format {
     /// The file's content, or `None` if there is no file. One of a newer version is refused.
     pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>> {
-        let Some(fields) = self.fields(path)? else {
-            return Ok(None);
-        };
-        serde_json::from_value(fields.into()).map(Some).map_err(|cause| self.damaged(path, cause))
+        match read_text(path) {
+            Ok(text) => self.parse(path, &text).map(Some),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(cause) => Err(Error::io("read", path, cause)),
+        }
+    }
+
+    /// The same for `text`, which was read from `path`.
+    pub fn parse<T: DeserializeOwned>(&self, path: &Path, text: &str) -> Result<T> {
+        serde_json::from_value(self.fields(path, text)?.into()).map_err(|cause| self.damaged(path, cause))
     }
 
     /// Replaces the file in one step, readable by its owner alone. One of a newer version is left as it is.
@@ -43,17 +49,12 @@ impl Format {
         write_atomic(path, &bytes)
     }
 
-    fn fields(&self, path: &Path) -> Result<Option<Fields>> {
-        let text = match read_text(path) {
-            Ok(text) => text,
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(cause) => return Err(Error::io("read", path, cause)),
-        };
-        let mut fields: Fields = serde_json::from_str(&text).map_err(|cause| self.damaged(path, cause))?;
+    fn fields(&self, path: &Path, text: &str) -> Result<Fields> {
+        let mut fields: Fields = serde_json::from_str(text).map_err(|cause| self.damaged(path, cause))?;
         self.refuse_newer(path, &fields)?;
         match fields.shift_remove("version") {
             Some(version) if !version.is_u64() => Err(self.damaged(path, "`version` is not a whole number")),
-            _ => Ok(Some(fields)),
+            _ => Ok(fields),
         }
     }
 

@@ -6,6 +6,7 @@ mod delays;
 mod figure;
 mod handoff;
 mod index;
+mod memory;
 mod reading;
 mod repository;
 mod rig;
@@ -36,6 +37,7 @@ pub(crate) static TOPICS: &[Topic] = &[
     search::AFFECTED,
     act::TOPIC,
     reading::TOPIC,
+    memory::TOPIC,
     shell::TOPIC,
     handoff::TOPIC,
     sessions::TOPIC,

@@ -15,6 +15,8 @@ mod output;
 mod page;
 mod profiles;
 mod progress;
+mod sites;
+mod skill;
 
 use std::process::ExitCode;
 
@@ -53,6 +55,12 @@ enum Command {
     /// List, seed and remove the logins of worktrees
     #[command(subcommand)]
     Profiles(profiles::Profiles),
+    /// List, replay or export recorded flows
+    #[command(subcommand)]
+    Skill(skill::Skill),
+    /// List, show or forget what is remembered of sites
+    #[command(subcommand)]
+    Sites(sites::Sites),
     /// Download a browser, or the model for searching by meaning
     #[command(subcommand)]
     Install(install::Install),
@@ -77,6 +85,8 @@ impl Command {
             Self::Affected(command) => command.run(shell).await,
             Self::Profiles(command) => command.run(shell).await,
             Self::Check(command) => command.run(shell).await,
+            Self::Skill(command) => command.run(shell).await,
+            Self::Sites(command) => command.run(shell).await,
             Self::Install(command) => command.run(shell).await,
             Self::Page(command) => command.run(shell).await,
             Self::Host => crate::host::serve(&shell.driver, interrupted()).await.map(|()| Report::plain("")),

@@ -222,7 +222,7 @@ pub(super) fn report(shell: &Shell, mut reply: Reply) -> Result<Report> {
     Ok(Report::of_host(reply.text, json, reply.ok, reply.error.as_ref()))
 }
 
-fn read_json(source: &str) -> Result<Value> {
+pub(super) fn read_json(source: &str) -> Result<Value> {
     let (text, name) = if source == "-" {
         let mut bytes = Vec::new();
         std::io::stdin().read_to_end(&mut bytes).map_err(|cause| Error::io("read", Path::new("stdin"), cause))?;
@@ -238,6 +238,6 @@ fn read_json(source: &str) -> Result<Value> {
     serde_json::from_str(&text).map_err(|cause| Error::invalid(format!("{name} is not valid JSON: {cause}")))
 }
 
-fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write NAME=VALUE")
 }

@@ -1,5 +1,6 @@
 //! Runs a program of steps in the session's tab, and stops where the page diverges.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -8,8 +9,10 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::Driver;
+use super::memory::Before;
 use super::page::Page;
 use super::sessions::Turn;
+use super::skill::Replaying;
 use crate::browser::act::step::Goto;
 use crate::browser::act::{Actor, Params, Record, Remark, Rules, Step, StepStatus, in_step};
 use crate::browser::view::Looking;
@@ -28,6 +31,10 @@ pub struct Act {
     pub(crate) snapshot: Showing,
     /// For the whole program.
     pub(crate) timeout_ms: Option<u64>,
+    /// The name of the skill to keep it as.
+    pub(crate) record: Option<String>,
+    #[serde(skip)]
+    pub(crate) replaying: Option<Arc<Replaying>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -128,9 +135,13 @@ impl std::fmt::Debug for Acted {
 impl Driver {
     /// Runs a program. It is an error only if no step could be tried: see [`Acted::failure`] for the rest.
     pub async fn act(&self, request: Act) -> Result<Acted> {
+        request.record.iter().try_for_each(|name| crate::memory::Shelf::check_name(name))?;
         let opens = matches!(request.steps.first(), Some(Step::Goto(_)));
         let mut turn = if opens { self.turn(false).await? } else { self.turn_on_page().await? };
         let steps = self.run_steps(&mut turn, &request).await?;
+        if let Some(name) = &request.record {
+            self.record(name, &steps, request.params.as_ref()).await;
+        }
         Ok(self.acted(&turn, steps, request.snapshot).await)
     }
 
@@ -154,8 +165,13 @@ impl Driver {
                 // A caller who gives the whole call more time means it for its slow step.
                 let deadline = if limit.is_some() { end } else { end.min(Instant::now() + self.time_for(step)) };
                 let mut actor = Actor::new(turn, rules, deadline, index + 1 == filled.len());
-                ran.error = self.run_step(&mut actor, turn, step, end).await.err();
+                let before = Before::now(turn);
+                ran.error = match self.heal(&mut actor, turn, request.replaying.as_deref(), index, step).await {
+                    Ok(step) => self.run_step(&mut actor, turn, &step, end).await.err(),
+                    Err(error) => Some(error),
+                };
                 ran.record = actor.finish();
+                self.learn_step(before, &mut ran, request.params.as_ref(), filled.get(index + 1)).await;
                 ran.status = ran.record.status(ran.error.as_ref());
                 self.after_step(turn, &mut ran).await;
                 let is_over = self.call.cancellation().is_cancelled() || Instant::now() >= end;

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use url::Url;
 
 use super::handoff::Handoffs;
+use super::memory::Learning;
 use super::sessions::Sessions;
 use crate::browser::net::Interceptor;
 use crate::config::Config;
@@ -26,6 +27,7 @@ pub(crate) struct Context {
     pub handoffs: Handoffs,
     /// For each app, its likely origin and when that was found.
     pub(super) likely_origins: Mutex<HashMap<String, (Instant, Option<Url>)>>,
+    pub learning: Learning,
     index: OnceLock<Arc<Index>>,
     told: Mutex<HashSet<String>>,
 }
@@ -40,6 +42,7 @@ impl Context {
             sessions: Sessions::default(),
             handoffs: Handoffs::default(),
             likely_origins: Mutex::default(),
+            learning: Learning::new(&config),
             index: OnceLock::new(),
             told: Mutex::default(),
             config,

@@ -15,6 +15,7 @@ mod handoff;
 pub(crate) mod install;
 pub(crate) mod link;
 mod map;
+pub(crate) mod memory;
 pub(crate) mod net;
 mod open;
 mod page;
@@ -23,6 +24,7 @@ mod saves;
 pub(crate) mod screens;
 pub(crate) mod screenshot;
 pub(crate) mod sessions;
+pub(crate) mod skill;
 mod snapshot;
 mod trace;
 mod watchers;
@@ -96,7 +98,12 @@ impl Driver {
 
     /// Saves the logins, and closes the browsers of all worktrees that were used.
     pub async fn close(&self) {
-        futures::future::join_all(self.contexts().iter().map(|context| context.close())).await;
+        let close = async |context: Arc<Context>| {
+            let driver = Self { context, ..self.clone() };
+            driver.stop_learning().await;
+            driver.context.close().await;
+        };
+        futures::future::join_all(self.contexts().into_iter().map(close)).await;
     }
 
     /// The settings of this call. Read `base_url`, `max_nodes` and `max_reply_bytes` here, not from the context.

@@ -5,6 +5,7 @@ use url::Url;
 
 use super::Driver;
 use super::link::Params;
+use super::memory::Plan;
 use super::page::Page;
 use crate::browser::view::Looking;
 use crate::error::{Error, Result};
@@ -35,7 +36,7 @@ impl Open {
         Self { route: Some(route.into()), ..Self::default() }
     }
 
-    /// The screen, tab and control that `words` describe, as the app's source tells.
+    /// The screen, tab and control that `words` describe, as the app's source or site memory tells.
     pub fn to(words: impl Into<String>) -> Self {
         Self { to: Some(words.into()), ..Self::default() }
     }
@@ -56,14 +57,14 @@ impl Driver {
                 (Some(_), None, None) => Ok((None, None)),
                 (None, Some(route), None) => Ok((None, Some(self.resolve_route(route, &request.params).await?.url))),
                 (None, None, Some(to)) => {
-                    self.plan_arrival(to, &request.params).await.map(|(plan, url)| (Some(plan), Some(url)))
+                    self.plan(to, &request.params).await.map(|(plan, url)| (Some(plan), Some(url)))
                 }
                 _ => Err(Error::invalid("give one of `url`, `route`, `to` and `urls`")),
             }
         };
         // The browser starts while the index is read.
         let (link, turn) = tokio::join!(destination, self.turn(request.fresh));
-        let ((mut arrival, link), turn) = (link?, turn?);
+        let ((mut plan, link), turn) = (link?, turn?);
         let url = match link {
             Some(url) => url,
             None => {
@@ -72,17 +73,25 @@ impl Driver {
             }
         };
         self.await_save_noticed().await;
+        let began = tokio::time::Instant::now();
         let mut settled = self.call.bound("the page loaded", turn.navigate(&url, self.step_deadline())).await?;
+        self.pace_load(&turn, &url, began, &mut settled).await?;
         self.trace_step(&turn, || format!("open {url}"), None).await;
         let is_redirected = Url::parse(&turn.url()).is_ok_and(|landed| is_elsewhere(&url, &landed));
-        if let Some(arrival) = &mut arrival {
-            arrival.outcome = self.arrive(&turn, &arrival.hit, is_redirected, &mut settled).await?;
+        match &mut plan {
+            Some(Plan::Source(plan)) => {
+                plan.outcome = self.arrive(&turn, &plan.hit, is_redirected, &mut settled).await?
+            }
+            Some(Plan::Memory(plan)) => {
+                plan.outcome = self.revisit(&turn, &plan.hit, is_redirected, &mut settled).await?
+            }
+            None => {}
         }
-        let selection = self.selection(if arrival.is_some() { ARRIVAL_BYTES } else { 0 });
+        let selection = self.selection(if plan.is_some() { ARRIVAL_BYTES } else { 0 });
         let at = turn.url();
         let (page, route) =
             tokio::join!(self.report(&turn, Looking { full: request.full, selection }, settled), self.route_at(&at));
-        let mut page = Page { route, arrival, ..page? };
+        let mut page = Page { route, arrival: plan, ..page? };
         page.redirected_from = is_redirected.then(|| url.into());
         Ok(page)
     }

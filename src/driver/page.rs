@@ -6,7 +6,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Driver;
-use super::screens::{Arrival, Located};
+use super::memory::Plan;
+use super::screens::Located;
 use super::sessions::Turn;
 use crate::browser::net::Problem;
 use crate::browser::settle::Settled;
@@ -33,7 +34,7 @@ pub struct Page {
     /// The route of this worktree that the page is, where a reply names it.
     pub(crate) route: Option<Located>,
     /// How far `to` was reached.
-    pub(crate) arrival: Option<Arrival>,
+    pub(crate) arrival: Option<Plan>,
     /// `None` while a dialog holds the page, and when no view was asked for.
     pub(crate) look: Option<Look>,
     pub(crate) dialog: Option<Dialog>,
@@ -95,6 +96,7 @@ impl Driver {
         let (problems, problems_dropped) = turn.take_problems(turn.began);
         let room = &mut looking.selection.max_bytes;
         *room -= (problems.len().min(PROBLEMS_SHOWN) * PROBLEM_BYTES).min(*room / 2);
+        view.iter().for_each(|view| self.learn_view(turn, view));
         let look = view.map(|view| turn.look(view, &looking));
         let state = turn.state();
         let (url, status, load_failure, dialog) =

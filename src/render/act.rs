@@ -100,7 +100,7 @@ fn capped(text: String, room: usize, advice: &str) -> String {
 }
 
 /// JSON on one line, with strings quoted like all other text of a page.
-fn json(value: &Value) -> String {
+pub(super) fn json(value: &Value) -> String {
     match value {
         Value::String(text) => quote(text),
         Value::Array(items) => format!("[{}]", items.iter().map(json).collect::<Vec<_>>().join(",")),

@@ -1,6 +1,7 @@
 //! What was found on the page and in the source, and how `to` was reached.
 
-use super::{map, view};
+use super::{map, memory, view};
+use crate::driver::memory::Plan;
 use crate::driver::screens::{Arrival, Finding, Found, Located, Outcome, Traced};
 use crate::index::search::{Hit, Kind};
 use crate::text::{clip, quote};
@@ -18,6 +19,7 @@ pub(crate) fn found(found: &Found, budget: usize) -> String {
             format!("page {}{}", view::line(line), place.chain(source).collect::<String>())
         }
         Finding::Code(code) => format!("code {}", hit(code)),
+        Finding::Memory(recalled) => format!("memory {}", memory::line(recalled)),
     };
     let mut room = budget.saturating_sub(200);
     let fits = |line: &String| room.checked_sub(line.len() + 1).map(|left| room = left).is_some();
@@ -28,9 +30,9 @@ pub(crate) fn found(found: &Found, budget: usize) -> String {
             if found.url.is_some() { "on the page or in the source" } else { "in the source, and no page is open" };
         return format!("nothing matches {searched}");
     }
-    let has_code = found.findings[..lines.len()].iter().any(|finding| matches!(finding, Finding::Code(_)));
+    let has_code = found.findings[..lines.len()].iter().any(|finding| !matches!(finding, Finding::Page { .. }));
     lines.extend((more > 0).then(|| format!("… +{more} more; raise `limit` or narrow it with `kind`")));
-    lines.extend(has_code.then(|| "browser_open reaches a `code` hit by `to` (its label) or `route`".to_owned()));
+    lines.extend(has_code.then(|| "browser_open reaches a hit off the page by `to` (its label) or `route`".to_owned()));
     lines.join("\n")
 }
 
@@ -70,7 +72,14 @@ pub(super) fn route(here: &Located) -> String {
     format!("@ route {} {}", map::word(&here.route.pattern), map::word(&here.route.source.to_string()))
 }
 
-pub(super) fn arrival(arrival: &Arrival) -> Vec<String> {
+pub(super) fn arrival(plan: &Plan) -> Vec<String> {
+    match plan {
+        Plan::Source(arrival) => by_source(arrival),
+        Plan::Memory(revisit) => memory::revisit(revisit),
+    }
+}
+
+fn by_source(arrival: &Arrival) -> Vec<String> {
     let (meant, source) = (hit(&arrival.hit), map::word(&arrival.hit.source));
     let outcome = match &arrival.outcome {
         Outcome::Page if arrival.hit.kind == Kind::Route => None,

@@ -6,10 +6,13 @@ pub(crate) mod check;
 pub(crate) mod extract;
 pub(crate) mod find;
 pub(crate) mod map;
+pub(crate) mod memory;
 pub(crate) mod net;
 pub(crate) mod page;
+pub(crate) mod playwright;
 pub(crate) mod screenshot;
 pub(crate) mod session;
+pub(crate) mod skill;
 pub(crate) mod view;
 
 use crate::config::Config;

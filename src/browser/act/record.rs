@@ -96,6 +96,11 @@ pub(crate) struct Record {
 }
 
 impl Record {
+    /// An effect came after the step had seen none.
+    pub fn saw_effect(&mut self) {
+        self.unchanged = false;
+    }
+
     pub fn status(&self, error: Option<&Error>) -> StepStatus {
         use ErrorCode::{BrowserGone, Cancelled, DialogOpen, Internal, Protocol, Timeout};
         match error.map(Error::code) {

@@ -49,7 +49,9 @@ impl Driver {
         params: &Params,
         query: &[String],
     ) -> Result<Link> {
-        let mut path = Template::new(&route.pattern).fill(params)?;
+        let remembered = self.remembered_params(route, params).await;
+        self.note_remembered(&remembered);
+        let mut path = Template::new(&route.pattern).fill(&params.clone().into_iter().chain(remembered).collect())?;
         for pair in query {
             path.extend([if path.contains('?') { "&" } else { "?" }, pair]);
         }

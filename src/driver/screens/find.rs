@@ -1,4 +1,4 @@
-//! `browser_find`: one ranked list over the open page and the index.
+//! `browser_find`: one ranked list over the open page, the index and site memory.
 
 use std::collections::HashMap;
 
@@ -12,12 +12,15 @@ use crate::driver::sessions::Turn;
 use crate::error::{Error, ErrorCode, Result};
 use crate::index::search::words::{Stems, is_filler, words};
 use crate::index::search::{Hit, Kind, Query};
+use crate::memory::Recalled;
 
 const DEFAULT_LIMIT: usize = 8;
 /// So many hits of the index are looked for on the page.
 const HITS_WEIGHED: usize = 50;
 /// What is here needs no way to it.
 const ON_PAGE: f64 = 0.05;
+/// What was seen once may be gone.
+const REMEMBERED: f64 = 0.92;
 /// How much the source counts while the page is another site's.
 const ELSEWHERE: f64 = 0.6;
 
@@ -51,12 +54,14 @@ pub(crate) enum Finding {
         source: Option<String>,
     },
     Code(Hit),
+    Memory(Box<Recalled>),
 }
 
 /// A finding before the limit is applied, so that only those shown are given a ref.
 enum Candidate {
     Node(usize, Option<String>),
     Code(Box<Hit>),
+    Memory(Box<Recalled>),
 }
 
 impl Driver {
@@ -66,7 +71,8 @@ impl Driver {
         }
         let limit = request.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT);
         let query = Query { kind: request.kind, limit: Some(limit.max(HITS_WEIGHED)), ..Query::new(&request.query) };
-        let (hits, turn) = tokio::join!(self.map(query), self.turn_on_page());
+        let (hits, remembered, turn) =
+            tokio::join!(self.map(query.clone()), self.recall_or_none(&query), self.turn_on_page());
         let turn = match turn {
             Err(error) if error.code() == ErrorCode::NotFound && request.within.is_none() => None,
             turn => Some(turn?),
@@ -81,10 +87,21 @@ impl Driver {
             Some((turn, view)) => self.with_page(turn, view, &request, hits.hits).await?,
             None => hits.hits.into_iter().map(|hit| (hit.score, Candidate::Code(Box::new(hit)))).collect(),
         };
+        let is_told = |hit: &Recalled| {
+            ranked.iter().any(|(_, other)| match other {
+                Candidate::Code(code) => hit.is_same_as(&code.label, &code.routes, code.kind == Kind::Route),
+                Candidate::Node(index, _) => view.as_ref().is_some_and(|view| self.shows_recalled(view, *index, hit)),
+                Candidate::Memory(_) => false,
+            })
+        };
+        let news: Vec<_> =
+            remembered.hits.into_iter().filter(|hit| request.within.is_none() && !is_told(hit)).collect();
+        ranked.extend(news.into_iter().map(|hit| (hit.score * REMEMBERED, Candidate::Memory(Box::new(hit)))));
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let more = ranked.len().saturating_sub(limit) + unweighed;
         let finding = |(_, candidate)| match candidate {
             Candidate::Code(hit) => Some(Finding::Code(*hit)),
+            Candidate::Memory(hit) => Some(Finding::Memory(hit)),
             Candidate::Node(index, source) => {
                 let (turn, view) = turn.as_ref().zip(view.as_deref())?;
                 let row = view.row_of(index).map(|row| view.words_in(row, index)).filter(|words| !words.is_empty());

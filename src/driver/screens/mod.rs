@@ -17,7 +17,7 @@ pub(crate) use self::trace::Traced;
 use super::link::{Params, Template, mounted};
 use super::{Driver, blocking};
 use crate::guard::is_loopback;
-use crate::index::{Atlas, Route};
+use crate::index::{App, Atlas, Route};
 
 /// How long a page waits for the first index, only to be able to name its route.
 const FIRST_INDEX: Duration = Duration::from_secs(3);
@@ -46,23 +46,25 @@ impl Driver {
         let is_served_here = |origin: &Url| {
             origin.origin() == url.origin() || is_loopback(origin) && is_loopback(url) && origin.port() == url.port()
         };
-        let mut fitting = Vec::new();
-        for app in &atlas.apps {
-            let Some(server) = self.server_of(atlas, app).ok().filter(|server| is_served_here(&server.origin)) else {
-                continue;
-            };
-            for route in atlas.routes.iter().filter(|route| route.is_page() && route.app == app.root) {
-                let top = mounted(app.url(&server.origin, route, "/"), &server.origin, app);
-                let Some(below) = url.path().strip_prefix(top.path().trim_end_matches('/')) else { continue };
-                let (path, query) = match top.fragment() {
-                    Some(_) => url.fragment().map_or(("/", ""), |route| route.split_once('?').unwrap_or((route, ""))),
-                    None => (below, url.query().unwrap_or_default()),
-                };
-                fitting.extend(Template::new(&route.pattern).capture(path, query).map(|params| (route, params)));
-            }
-        }
-        let (route, params) =
-            fitting.into_iter().max_by_key(|(route, _)| Template::new(&route.pattern).specificity())?;
+        let fitting = atlas.apps.iter().filter_map(|app| {
+            let server = self.server_of(atlas, app).ok().filter(|server| is_served_here(&server.origin))?;
+            route_in(atlas, app, &server.origin, url)
+        });
+        let (route, params) = fitting.max_by_key(|(route, _)| Template::new(&route.pattern).specificity())?;
         Some(Located { route: route.clone(), params })
     }
+}
+
+/// The page of `app`, served at `origin`, that `url` is an instance of.
+pub(super) fn route_in<'a>(atlas: &'a Atlas, app: &App, origin: &Url, url: &Url) -> Option<(&'a Route, Params)> {
+    let fitting = atlas.routes.iter().filter(|route| route.is_page() && route.app == app.root).filter_map(|route| {
+        let top = mounted(app.url(origin, route, "/"), origin, app);
+        let below = url.path().strip_prefix(top.path().trim_end_matches('/'))?;
+        let (path, query) = match top.fragment() {
+            Some(_) => url.fragment().map_or(("/", ""), |route| route.split_once('?').unwrap_or((route, ""))),
+            None => (below, url.query().unwrap_or_default()),
+        };
+        Some((route, Template::new(&route.pattern).capture(path, query)?))
+    });
+    fitting.max_by_key(|(route, _)| Template::new(&route.pattern).specificity())
 }

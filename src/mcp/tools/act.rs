@@ -27,6 +27,7 @@ eval: js, target (el => …)
     params: &[
         Param::new("steps", Shape::List(&Shape::Object), "").required(),
         Param::new("onFailure", Shape::Choice(&["stop", "continue"]), ""),
+        Param::new("record", Shape::Text, "Keep as a skill of this name"),
         Param::new("params", Shape::Object, "Fill {{name}}"),
         Param::new("allowSubmit", Shape::Boolean, "Off localhost, if the user wants it"),
         Param::new("snapshot", Shape::Choice(&["diff", "full", "none"]), ""),

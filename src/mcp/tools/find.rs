@@ -8,7 +8,7 @@ use crate::render;
 
 pub(super) const TOOL: Tool = Tool {
     name: "browser_find",
-    description: "Search the open page (with refs) and the app's source by words or meaning.",
+    description: "Search the open page (with refs), the app's source and pages seen before by words or meaning.",
     effect: Effect::Reads,
     params: &[
         Param::new("query", Shape::Text, ""),

@@ -1,6 +1,7 @@
 //! `browser_map`.
 
 use crate::driver::Driver;
+use crate::driver::memory::Sources;
 use crate::error::Result;
 use crate::index::search::Query;
 use crate::mcp::Reply;
@@ -9,11 +10,12 @@ use crate::render;
 
 pub(super) const TOOL: Tool = Tool {
     name: "browser_map",
-    description: "Search the app's source for routes, tabs, fields and text, with no browser. No query lists all.",
+    description: "Search the app's source and pages seen before for routes, tabs, fields and text, with no browser. No query lists all.",
     effect: Effect::ReadsSource,
     params: &[
         Param::new("query", Shape::Text, ""),
         Param::new("kind", Shape::Choice(&["route", "endpoint", "testid", "tab", "field", "text"]), ""),
+        Param::new("from", Shape::Choice(&["code", "memory", "all"]), ""),
         Param::new("limit", Shape::Integer, ""),
         Param::new("refresh", Shape::Boolean, ""),
         Param::new("app", Shape::Text, "").hidden(),
@@ -30,6 +32,6 @@ async fn run(driver: Driver, mut args: Args) -> Result<Reply> {
     if args.take("refresh")? == Some(true) {
         driver.refresh_index(true).await?;
     }
-    let found = driver.map(query).await?;
-    Ok(Reply::new(render::map::lines(&found, render::budget(driver.config()))))
+    let (found, remembered) = driver.map_from(query, args.take::<Sources>("from")?.unwrap_or_default()).await?;
+    Ok(Reply::new(render::memory::with_source(found.as_ref(), &remembered, render::budget(driver.config()))))
 }

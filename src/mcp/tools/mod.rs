@@ -10,6 +10,7 @@ mod net;
 mod open;
 mod screenshot;
 mod session;
+mod skill;
 mod snapshot;
 
 use super::tool::Tool;
@@ -28,6 +29,7 @@ pub(super) static TOOLS: &[Tool] = &[
     screenshot::TOOL,
     net::TOOL,
     check::TOOL,
+    skill::TOOL,
 ];
 
 /// For a front door that is built on these tools.

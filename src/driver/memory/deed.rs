@@ -1,0 +1,74 @@
+//! Whether a step only navigated, so that it may be repeated to reach a screen. A doubt means no. Pure.
+
+use std::sync::Arc;
+
+use crate::browser::view::{State, View};
+use crate::words::words;
+
+/// A label that starts with one of these commits something, even where no request shows it.
+const COMMITS: &str = "save submit send delete remove destroy drop erase discard clear reset revoke pay buy purchase \
+    order checkout confirm approve reject accept decline apply publish unpublish archive restore enable disable start \
+    stop restart run deploy merge logout signout subscribe unsubscribe follow unfollow like vote mark toggle increment \
+    increase decrease yes ok finish complete generate regenerate duplicate sync";
+/// These either open a form or add something at once.
+const MAY_COMMIT: &str = "add create new invite import upload update";
+
+/// What a step did, as far as the way to a screen goes.
+pub(super) enum Deed {
+    /// A click or a hover on this node, which sent nothing that changes the server.
+    Hop {
+        view: Arc<View>,
+        index: usize,
+        hover: bool,
+    },
+    /// Tabs were selected, which the tab path of what they show says.
+    Tabs,
+    Other,
+}
+
+/// Whether operating this node of `before` only showed `after`.
+pub(super) fn only_navigates(before: &View, index: usize, after: &View) -> bool {
+    let node = &before.nodes[index];
+    let label = words(&node.name);
+    let starts_with = |list: &str| label.first().is_some_and(|first| list.split(' ').any(|word| word == first));
+    let signs_out = label.windows(2).any(|pair| matches!(&*pair.concat(), "logout" | "signout" | "logoff"));
+    let count = |view: &View, wanted: fn(&crate::browser::view::Node) -> bool| {
+        view.nodes.iter().filter(|node| wanted(node)).count()
+    };
+    let grew = |wanted| count(after, wanted) > count(before, wanted);
+    let announced = grew(|node| node.is_announcement() && !node.name.is_empty());
+    match &*node.role {
+        "tab" => true,
+        _ if signs_out || starts_with(COMMITS) || node.is(State::Pressed) || node.input_type == "submit" => false,
+        _ if node.is(State::Collapsed) => true,
+        "link" | "menuitem" | "treeitem" | "button" | "clickable" | "heading" if starts_with(MAY_COMMIT) => {
+            !announced
+                && (before.url != after.url
+                    || grew(|node| node.modal)
+                    || grew(|node| node.is_field()) && !grew(|node| node.is_row()))
+        }
+        "link" | "menuitem" | "treeitem" | "button" | "clickable" | "heading" => !announced || before.url != after.url,
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::browser::view::sketch::view;
+
+    #[test]
+    fn opening_is_navigation_and_committing_is_not() {
+        for (control, shows, expected) in [
+            ("button Advanced", "textbox Port", true),
+            ("button Add user", "dialog New user\n textbox Name", true),
+            ("button Add to cart", "button Checkout", false),
+            ("button Delete account", "button Undo", false),
+            ("link Sign out", "link Sign in", false),
+            ("button Bump", "alert Done", false),
+            ("checkbox Use a proxy", "textbox Host", false),
+        ] {
+            assert_eq!(only_navigates(&view(control), 0, &view(&format!("{control}\n{shows}"))), expected, "{control}");
+        }
+    }
+}

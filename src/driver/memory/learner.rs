@@ -1,0 +1,283 @@
+//! The task that turns views, steps and requests into sightings, in the order in which they happened.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::network::GetResponseBodyParams;
+use tokio::sync::{mpsc, oneshot};
+use url::Url;
+
+use super::deed::{Deed, only_navigates};
+use super::sight;
+use super::site::Place;
+use crate::browser::Tab;
+use crate::browser::net::Request;
+use crate::browser::view::View;
+use crate::driver::{Driver, blocking};
+use crate::error::{Error, Result};
+use crate::index::Atlas;
+use crate::memory::{Address, Arrival, Discretion, Entry, EntryKind, Finish, Sighting, shape_of};
+
+const PRUNE_EVERY: u64 = 500;
+const LINKS_A_VIEW: usize = 40;
+const CALLS_A_VIEW: usize = 30;
+const LARGEST_SHAPED: u64 = 256 << 10;
+const BODY_LIMIT: Duration = Duration::from_millis(500);
+
+pub(super) enum Job {
+    See { tab: Arc<Tab>, seen: Seen },
+    Did { tab: Arc<Tab>, deed: Deed },
+    Typed { text: String, account: bool },
+    Finished { url: Url, action: String, navigation: bool, finish: Finish },
+    Flush(oneshot::Sender<()>),
+}
+
+pub(super) struct Seen {
+    pub view: Arc<View>,
+    pub status: Option<u16>,
+    /// How many requests the tab had made. Later ones may hold typed text that is not yet known to be so.
+    pub requests: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Learner {
+    discretion: Arc<Discretion>,
+    /// By the tab's id.
+    tracks: HashMap<String, Track>,
+    /// The endpoints whose answer this process has outlined, with their pages.
+    shaped: HashSet<String>,
+    sightings: u64,
+}
+
+/// Where a tab has been.
+struct Track {
+    tab: Arc<Tab>,
+    last: Option<Look>,
+    /// What was done since the last look.
+    deed: Option<Deed>,
+    /// How many of the tab's requests have been read.
+    requests: u64,
+}
+
+struct Look {
+    view: Arc<View>,
+    site: i64,
+    address: Address,
+    arrival: Arrival,
+    identities: HashSet<String>,
+}
+
+impl Learner {
+    pub async fn run(mut self, mut queue: mpsc::UnboundedReceiver<(Driver, Job)>) {
+        while let Some((driver, job)) = queue.recv().await {
+            if let Err(error) = self.handle(&driver, job).await
+                && driver.context.is_news(error.message())
+            {
+                tracing::warn!("site memory is not learning: {error}");
+            }
+        }
+    }
+
+    async fn handle(&mut self, driver: &Driver, job: Job) -> Result<()> {
+        match job {
+            Job::See { tab, seen } => {
+                // What the tab's timing showed belongs to the site that it was on.
+                self.trade_habits(driver, &tab).await?;
+                self.see(driver, &tab, seen).await?;
+                self.trade_habits(driver, &tab).await?;
+                self.tracks.retain(|_, track| track.tab.ending().is_none());
+            }
+            Job::Did { tab, deed } => {
+                let track = self.track(&tab);
+                // Two steps with no look between them leave no way that could be told.
+                track.deed = Some(if matches!(track.deed, None | Some(Deed::Tabs)) { deed } else { Deed::Other });
+            }
+            Job::Typed { text, account } => Arc::make_mut(&mut self.discretion).note_typed(&text, account),
+            Job::Finished { url, action, navigation, finish } => {
+                let (site, store) = (enter(driver, &url).await?.0, Arc::clone(&driver.context.learning.store));
+                blocking(move || store.note_finish(site, &action, navigation, finish)).await?;
+            }
+            Job::Flush(done) => {
+                for tab in self.tracks.values().map(|track| Arc::clone(&track.tab)).collect::<Vec<_>>() {
+                    self.trade_habits(driver, &tab).await?;
+                }
+                let _ = done.send(());
+            }
+        }
+        Ok(())
+    }
+
+    fn track(&mut self, tab: &Arc<Tab>) -> &mut Track {
+        let new = || Track { tab: Arc::clone(tab), last: None, deed: None, requests: 0 };
+        self.tracks.entry(tab.id().to_owned()).or_insert_with(new)
+    }
+
+    /// Stores the tab's samples, and gives it what is now known to be background.
+    async fn trade_habits(&mut self, driver: &Driver, tab: &Arc<Tab>) -> Result<()> {
+        let Some(site) = self.track(tab).last.as_ref().map(|look| look.site) else { return Ok(()) };
+        let samples = std::mem::take(&mut tab.state().lessons.samples);
+        let store = Arc::clone(&driver.context.learning.store);
+        let mut background = blocking(move || {
+            store.note_habits(site, &samples)?;
+            store.background(site)
+        })
+        .await?;
+        let mut state = tab.state();
+        background
+            .retain(|habit| !state.lessons.samples.iter().any(|(sampled, mattered)| *mattered && sampled == habit));
+        state.habits.background = background;
+        Ok(())
+    }
+
+    async fn see(&mut self, driver: &Driver, tab: &Arc<Tab>, seen: Seen) -> Result<()> {
+        let Seen { view, status, requests } = seen;
+        let Some(url) = Url::parse(&view.url).ok().filter(|url| url.scheme().starts_with("http")) else {
+            return Ok(());
+        };
+        let track = self.track(tab);
+        let is_known = track.last.as_ref().is_some_and(|last| Arc::ptr_eq(&last.view, &view));
+        if is_known && track.requests == requests {
+            track.deed = None;
+            return Ok(());
+        }
+        let (last, deed) = (track.last.take(), track.deed.take());
+        let (site, place) = enter(driver, &url).await?;
+        let (atlas, discretion) = (driver.context.open_index()?.atlas(), Arc::clone(&self.discretion));
+        let address = place.address(&atlas, &url, &discretion);
+        let store = Arc::clone(&driver.context.learning.store);
+        if status.is_some_and(|status| status >= 400) {
+            let is_gone =
+                matches!(status, Some(404 | 410)) && last.is_none_or(|last| last.view.document != view.document);
+            let look =
+                Look { view, site, address: address.clone(), arrival: Arrival::Otherwise, identities: HashSet::new() };
+            self.track(tab).last = Some(look);
+            return if is_gone { blocking(move || store.note_gone(site, &address)).await } else { Ok(()) };
+        }
+        let endpoints = self.endpoints(tab, requests, &url, &address).await;
+        let prunes = self.sightings.is_multiple_of(PRUNE_EVERY);
+        self.sightings += 1;
+        let look = blocking(move || {
+            let last = last.filter(|last| last.site == site);
+            let (mut sighting, identities) = sighting(&view, address, last.as_ref(), deed, &discretion);
+            if sighting.is_visit || !sighting.appeared.is_empty() {
+                sighting.links = links(&view, &url, &place, &atlas, &discretion);
+            }
+            sighting.appeared.extend(endpoints);
+            if sighting.present.is_some() || !sighting.appeared.is_empty() {
+                store.learn(site, &sighting)?;
+            }
+            if prunes {
+                store.prune()?;
+            }
+            Ok(Look { view, site, address: sighting.address, arrival: sighting.arrival, identities })
+        });
+        self.track(tab).last = Some(look.await?);
+        Ok(())
+    }
+
+    /// The API calls that have ended since the last look.
+    async fn endpoints(&mut self, tab: &Arc<Tab>, upto: u64, page: &Url, address: &Address) -> Vec<Entry> {
+        let calls: Vec<Request> = {
+            let (track, state) = (self.track(tab), tab.state());
+            let since = state.requests.since(std::mem::replace(&mut track.requests, upto));
+            let since = since.filter(|request| request.number <= upto);
+            let is_call = |request: &&Request| matches!(&*request.kind, "Fetch" | "XHR") && request.status.is_some();
+            since.filter(is_call).filter(|request| !request.has_failed()).rev().take(CALLS_A_VIEW).cloned().collect()
+        };
+        let mut entries = Vec::new();
+        for call in calls {
+            let Some(url) = Url::parse(&call.url).ok().filter(Url::has_host) else { continue };
+            let origin = if url.origin() == page.origin() { String::new() } else { url.origin().ascii_serialization() };
+            let name = origin + &Address::of(&url, &self.discretion).pattern;
+            let mut entry = Entry { kind: EntryKind::Endpoint, role: call.method.clone(), name, ..Entry::default() };
+            if call.ended.is_some()
+                && call.bytes <= LARGEST_SHAPED
+                && self.shaped.insert(format!("{} {}", address.pattern, entry.identity()))
+            {
+                let body =
+                    tokio::time::timeout(BODY_LIMIT, call.session.call(GetResponseBodyParams::new(call.id))).await;
+                let json = body.ok().and_then(|body| serde_json::from_str(&body.ok()?.body).ok());
+                entry.detail = json.map(|json| shape_of(&json, &self.discretion)).unwrap_or_default();
+            }
+            entries.push(entry);
+        }
+        entries
+    }
+}
+
+/// The site's number. Its timings are loaded the first time.
+async fn enter(driver: &Driver, url: &Url) -> Result<(i64, Place)> {
+    let (place, origin) = (driver.place_of(url).await?, url.origin().ascii_serialization());
+    let (key, context) = (place.key.clone(), Arc::clone(&driver.context));
+    let site = blocking(move || {
+        let learning = &context.learning;
+        let is_new = learning.pace.lock().load(&origin, None);
+        let site = learning.store.enter(&key, &origin)?;
+        if is_new {
+            let timings = learning.store.timings(site)?;
+            learning.pace.lock().load(&origin, Some(timings));
+        }
+        Ok::<_, Error>(site)
+    });
+    Ok((site.await?, place))
+}
+
+/// What is new in `view` since the last look and how it came about, and the identities of all that it shows.
+fn sighting(
+    view: &View,
+    address: Address,
+    last: Option<&Look>,
+    deed: Option<Deed>,
+    discretion: &Discretion,
+) -> (Sighting, HashSet<String>) {
+    let same_page = last.filter(|last| last.address == address);
+    let same_document = same_page.filter(|last| last.view.document == view.document);
+    let (is_visit, has_acted) = (same_document.is_none(), deed.is_some());
+    let hop = |last: &Look| {
+        let Some(Deed::Hop { view: before, index, hover }) = &deed else { return None };
+        let entry = sight::entry_at(before, *index).filter(|_| *hover || only_navigates(before, *index, view))?;
+        // Another instance of the same page has an address of its own.
+        let is_instance = same_page.is_none() && last.address.pattern == address.pattern && address.path.is_some();
+        let entry = sight::discreet(entry, discretion).filter(|_| !is_instance)?;
+        Some(Arrival::Through { pattern: last.address.pattern.clone(), entry, hover: *hover })
+    };
+    let arrival = last.and_then(hop).unwrap_or_else(|| match (same_document, &deed) {
+        (Some(last), None | Some(Deed::Tabs)) => last.arrival.clone(),
+        // What a search found is not what its page shows by itself.
+        (None, _) if !view.url.contains('?') || address.pattern.contains('?') || !has_acted => Arrival::Loaded,
+        _ => Arrival::Otherwise,
+    });
+    let (mut identities, mut appeared) = (HashSet::new(), Vec::new());
+    for entry in sight::entries(view).into_iter().filter_map(|(_, entry)| sight::discreet(entry, discretion)) {
+        let identity = entry.identity();
+        let was_there = same_document.is_some_and(|last| last.identities.contains(&identity));
+        if identities.insert(identity) && !was_there {
+            appeared.push(entry);
+        }
+    }
+    let sighting = Sighting {
+        address,
+        title: Some(&view.title)
+            .filter(|title| discretion.allows(title))
+            .map(|title| crate::text::clip(title, 120).into_owned())
+            .unwrap_or_default(),
+        is_visit,
+        present: (is_visit || has_acted && arrival != Arrival::Otherwise).then(|| identities.clone()),
+        arrival,
+        appeared,
+        tab_path: view.tab_path(),
+        links: Vec::new(),
+    };
+    (sighting, identities)
+}
+
+/// One link for each of the app's routes that takes parameters.
+fn links(view: &View, page: &Url, place: &Place, atlas: &Atlas, discretion: &Discretion) -> Vec<Address> {
+    let hrefs = view.nodes.iter().filter(|node| place.app.is_some() && !node.href.is_empty());
+    let urls = hrefs.filter_map(|node| page.join(&node.href).ok()).filter(|url| url.origin() == page.origin());
+    let (mut kinds, mut patterns) = (HashSet::new(), HashSet::new());
+    let distinct = urls.filter(|url| kinds.insert(Address::of(url, discretion).pattern)).take(LINKS_A_VIEW);
+    let addresses = distinct.map(|url| place.address(atlas, &url, discretion));
+    addresses.filter(|link| !link.values.is_empty() && patterns.insert(link.pattern.clone())).collect()
+}

@@ -1,0 +1,104 @@
+//! Site memory in the driver: what a call saw is handed to a task that writes it down after the reply has left.
+
+mod deed;
+mod learner;
+mod pace;
+mod recall;
+mod revisit;
+mod sight;
+mod site;
+mod step;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+
+use self::learner::{Job, Learner, Seen};
+use self::pace::Pace;
+pub(crate) use self::recall::{Remembered, Sources};
+pub(crate) use self::revisit::{Plan, Reached, Revisit};
+use self::site::Place;
+pub(super) use self::step::Before;
+use super::{Call, Driver};
+use crate::browser::Tab;
+use crate::browser::view::View;
+use crate::config::Config;
+use crate::memory::Memory;
+
+/// The longest that an answer, or the end of the process, waits for what is still to be written.
+const FLUSH_LIMIT: Duration = Duration::from_secs(20);
+
+/// One worktree's side of site memory.
+pub(crate) struct Learning {
+    pub store: Arc<Memory>,
+    jobs: OnceLock<mpsc::UnboundedSender<(Driver, Job)>>,
+    /// By origin.
+    places: Mutex<HashMap<String, Place>>,
+    pace: Mutex<Pace>,
+    /// The origin that each session was last seen on.
+    origins: Mutex<HashMap<Arc<str>, String>>,
+}
+
+impl Learning {
+    pub fn new(config: &Config) -> Self {
+        let store = Arc::new(Memory::new(&config.home));
+        Self {
+            store,
+            jobs: OnceLock::new(),
+            places: Mutex::default(),
+            pace: Mutex::default(),
+            origins: Mutex::default(),
+        }
+    }
+}
+
+impl Driver {
+    /// Remembers what `tab` shows. Returns at once.
+    pub(crate) fn learn_view(&self, tab: &Arc<Tab>, view: &Arc<View>) {
+        let origin =
+            url::Url::parse(&view.url).ok().filter(url::Url::has_host).map(|url| url.origin().ascii_serialization());
+        self.context.learning.origins.lock().extend(origin.map(|origin| (Arc::clone(&self.session), origin)));
+        let status = {
+            // A step hands in the view from before it, and the tab may have moved on.
+            let state = tab.state();
+            state.status().filter(|_| state.main_frame().is_some_and(|frame| frame.document == view.document))
+        };
+        let seen = Seen { view: Arc::clone(view), status, requests: tab.state().requests.count() };
+        self.learn(Job::See { tab: Arc::clone(tab), seen });
+        self.context.learning.store.take_warning().into_iter().for_each(|warning| self.call.note(warning));
+    }
+
+    /// The origin that the session was last seen on.
+    pub(super) fn here(&self) -> Option<String> {
+        self.context.learning.origins.lock().get(&self.session).cloned()
+    }
+
+    /// Waits until all that was seen so far is in the store.
+    pub(crate) async fn finish_learning(&self) {
+        self.flush_within(FLUSH_LIMIT).await;
+    }
+
+    async fn flush_within(&self, limit: Duration) {
+        if self.context.learning.jobs.get().is_some() {
+            let (done, flushed) = oneshot::channel();
+            self.learn(Job::Flush(done));
+            let _ = tokio::time::timeout(limit, flushed).await;
+        }
+    }
+
+    fn learn(&self, job: Job) {
+        if !self.config().site_memory {
+            return;
+        }
+        let jobs = self.context.learning.jobs.get_or_init(|| {
+            let (jobs, queue) = mpsc::unbounded_channel();
+            tokio::spawn(Learner::default().run(queue));
+            jobs
+        });
+        // The job outlives this call, its time limit and its reply.
+        let _ = jobs.send((self.with_call(Call::default()), job));
+    }
+}

@@ -1,0 +1,221 @@
+//! Asks site memory: for entries by words, for a route's values, and for whole sites.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::sight;
+use crate::browser::view::View;
+use crate::driver::link::{Params, Template};
+use crate::driver::{Driver, blocking};
+use crate::error::{Error, ErrorCode, Result};
+use crate::index::Route;
+use crate::index::search::{Hits, Kind, Query};
+use crate::memory::{Discretion, EntryKind, Memory, Recalled, Search, Site, SiteMap};
+use crate::text::{clip, nearest, quote};
+
+const DEFAULT_LIMIT: usize = 10;
+const LISTED: usize = 500;
+
+/// Where `browser_map` looks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Sources {
+    Code,
+    Memory,
+    #[default]
+    All,
+}
+
+/// What memory answers to a query.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Remembered {
+    /// Best first.
+    pub hits: Vec<Recalled>,
+    pub total: usize,
+}
+
+impl Driver {
+    /// Searches this repository's sites and those elsewhere. The session's own site comes first.
+    pub(crate) async fn recall(&self, query: &Query) -> Result<Remembered> {
+        if !self.config().site_memory {
+            return Ok(Remembered::default());
+        }
+        let is_listing = query.text.trim().is_empty();
+        let kinds = match query.kind {
+            None if is_listing => vec![EntryKind::Page],
+            None => EntryKind::ALL.into(),
+            Some(Kind::Route) => vec![EntryKind::Page],
+            Some(Kind::Endpoint) => vec![EntryKind::Endpoint],
+            Some(Kind::Tab) => vec![EntryKind::Tab],
+            Some(Kind::Field) => vec![EntryKind::Field],
+            Some(Kind::Text | Kind::TestId) => vec![EntryKind::Control, EntryKind::Heading],
+        };
+        let here = self.here();
+        let (repository, app) = (self.context.worktree.repository.clone(), query.app.clone());
+        let weigh = move |site: Site| {
+            let weight = match &site.key.repository {
+                _ if app.as_ref().is_some_and(|app| *app != site.key.app) => return None,
+                own if !own.is_empty() && *own != repository => return None,
+                _ if here.as_ref() == Some(&site.origin) => 1.0,
+                _ if !site.key.app.is_empty() => 0.95,
+                _ if here.is_some() => 0.8,
+                own => {
+                    if own.is_empty() {
+                        0.85
+                    } else {
+                        0.92
+                    }
+                }
+            };
+            Some((site, weight))
+        };
+        let (text, limit) =
+            (query.text.clone(), query.limit.unwrap_or(if is_listing { LISTED } else { DEFAULT_LIMIT }));
+        let search = move |store: &Memory| {
+            let sites = store.sites()?.into_iter().filter_map(weigh).collect();
+            store.search(&Search { text, kinds, sites, limit })
+        };
+        self.ask_memory(search).await.map(|(hits, total)| Remembered { hits, total })
+    }
+
+    /// The same for a caller that has other places to look: a store that cannot be used is a remark, not a failure.
+    pub(crate) async fn recall_or_none(&self, query: &Query) -> Remembered {
+        self.recall(query).await.unwrap_or_else(|error| {
+            if self.context.is_news(&format!("recall: {error}")) {
+                self.call.note(error.message());
+            }
+            Remembered::default()
+        })
+    }
+
+    /// Searches the source, memory or both. What the source says is not said again by memory.
+    pub(crate) async fn map_from(&self, query: Query, sources: Sources) -> Result<(Option<Hits>, Remembered)> {
+        if sources == Sources::Memory {
+            if !self.config().site_memory {
+                return Err(
+                    Error::invalid("site memory is off").with_hint("remove `site_memory = false` from the settings")
+                );
+            }
+            return Ok((None, self.recall(&query).await?));
+        }
+        let found = self.map(query.clone()).await?;
+        let mut remembered =
+            if sources == Sources::All { self.recall_or_none(&query).await } else { Remembered::default() };
+        let is_told = |hit: &mut Recalled| {
+            found.hits.iter().any(|code| hit.is_same_as(&code.label, &code.routes, code.kind == Kind::Route))
+        };
+        remembered.total -= remembered.hits.extract_if(.., is_told).count();
+        Ok((Some(found), remembered))
+    }
+
+    /// Whether this node of the open page is what `hit` remembers, and not a namesake elsewhere.
+    pub(crate) fn shows_recalled(&self, view: &View, index: usize, hit: &Recalled) -> bool {
+        let is_on_page = || {
+            let Ok(url) = url::Url::parse(&view.url) else { return false };
+            let place = self.context.learning.places.lock().get(&url.origin().ascii_serialization()).cloned();
+            let Some((place, index)) = place.zip(self.context.open_index().ok()) else { return false };
+            place.key == hit.site.key
+                && hit.patterns.contains(&place.address(&index.atlas(), &url, &Discretion::default()).pattern)
+        };
+        view.nodes[index].role == hit.entry.role
+            && sight::entry_at(view, index).is_some_and(|entry| entry.identity() == hit.entry.identity())
+            && is_on_page()
+    }
+
+    /// Values seen before for the parameters of `route` that `given` lacks: all of them, or none.
+    pub(crate) async fn remembered_params(&self, route: &Route, given: &Params) -> Params {
+        if !self.config().site_memory || Template::new(&route.pattern).missing(given).is_empty() {
+            return Params::new();
+        }
+        let (route, given, repository) = (route.clone(), given.clone(), self.context.worktree.repository.clone());
+        let base = self.config().base_url.as_ref().map(|base| base.origin().ascii_serialization());
+        let find = move |store: &Memory| {
+            let is_own = |site: &Site| {
+                site.key.repository == repository && site.key.app == route.app
+                    || site.key.repository.is_empty() && base.as_ref() == Some(&site.key.host)
+            };
+            let Some(site) = store.sites()?.into_iter().find(is_own) else { return Ok(Params::new()) };
+            store.values_for(site.id, &route.pattern, &Template::new(&route.pattern).missing(&given), &given)
+        };
+        self.ask_memory(find).await.unwrap_or_default()
+    }
+
+    /// All sites in the home folder, each with how many pages and controls are known.
+    pub(crate) async fn sites(&self) -> Result<Vec<(Site, (u32, u32))>> {
+        self.ask_memory(|store| {
+            store.sites()?.into_iter().map(|site| store.size_of(site.id).map(|size| (site, size))).collect()
+        })
+        .await
+    }
+
+    /// All that is known of the site that `name` names; without one, of this repository's only site.
+    pub(crate) async fn site_map(&self, name: Option<String>) -> Result<(Site, SiteMap)> {
+        let repository = self.context.worktree.repository.clone();
+        self.ask_memory(move |store| {
+            let site = site_named(store.sites()?, name.as_deref(), &repository)?;
+            store.map_of(site.id).map(|map| (site, map))
+        })
+        .await
+    }
+
+    /// Forgets the site that `name` names, or without one all sites, and returns them.
+    pub(crate) async fn forget_sites(&self, name: Option<String>) -> Result<Vec<Site>> {
+        let repository = self.context.worktree.repository.clone();
+        self.ask_memory(move |store| {
+            let all = store.sites()?;
+            let sites = if name.is_some() { vec![site_named(all, name.as_deref(), &repository)?] } else { all };
+            store.forget(&sites.iter().map(|site| site.id).collect::<Vec<_>>()).map(|()| sites)
+        })
+        .await
+    }
+
+    pub(super) async fn ask_memory<T: Send + 'static>(
+        &self,
+        ask: impl FnOnce(&Memory) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = Arc::clone(&self.context.learning.store);
+        let asked = async {
+            self.finish_learning().await;
+            blocking(move || ask(&store)).await
+        };
+        let answer = self.call.bound("reading site memory", asked).await;
+        self.context.learning.store.take_warning().into_iter().for_each(|warning| self.call.note(warning));
+        answer
+    }
+}
+
+/// By its name, or by a URL or a host of it. Of two projects on one port, this repository's is meant.
+fn site_named(all: Vec<Site>, name: Option<&str>, repository: &str) -> Result<Site> {
+    let origin =
+        name.and_then(|name| crate::driver::link::address(name)?.ok()).map(|url| url.origin().ascii_serialization());
+    let is_own = |site: &Site| site.key.repository == repository;
+    let is_named = |site: &&Site| match name {
+        Some(name) => {
+            site.name == name || origin.as_ref() == Some(&site.origin) || site.origin.ends_with(&format!("//{name}"))
+        }
+        None => is_own(site),
+    };
+    let mut named: Vec<_> = all.iter().filter(is_named).collect();
+    if named.iter().any(|site| is_own(site)) {
+        named.retain(|site| is_own(site));
+    }
+    let wanted = name.map_or("of this repository".into(), |name| quote(&clip(name, 100)));
+    match named[..] {
+        [only] => Ok(only.clone()),
+        [] => {
+            let near = nearest(name.unwrap_or_default(), all.iter().map(|site| &*site.name), 3);
+            let hint = if near.is_empty() {
+                "sites are learned by opening their pages".into()
+            } else {
+                format!("there are {}", near.join(", "))
+            };
+            Err(Error::new(ErrorCode::NotFound, format!("no site {wanted} is remembered")).with_hint(hint))
+        }
+        _ => {
+            let names: Vec<_> = named.iter().map(|site| &*site.name).collect();
+            Err(Error::new(ErrorCode::Ambiguous, format!("there are several sites {wanted}: {}", names.join(", ")))
+                .with_hint("name one, or run the command in its repository"))
+        }
+    }
+}

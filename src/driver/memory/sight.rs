@@ -1,0 +1,126 @@
+//! What of a view is worth remembering. Pure.
+
+use crate::browser::view::{Node, State, View};
+use crate::memory::{Discretion, Entry, EntryKind};
+
+const LONGEST_NAME: usize = 100;
+/// Later rows of a list repeat the first with other data.
+const ROWS_KEPT: usize = 40;
+const ENTRIES_KEPT: usize = 1000;
+
+/// The controls and headings of `view`, each with its place in it.
+pub(super) fn entries(view: &View) -> Vec<(usize, Entry)> {
+    let tabs = Tabs::of(view);
+    let mut nth_row = vec![0; view.nodes.len()];
+    let mut rows_below = vec![0; view.nodes.len() + 1];
+    for (index, node) in view.nodes.iter().enumerate() {
+        nth_row[index] = node.parent.map_or(0, |parent| nth_row[parent]);
+        if node.is_row() {
+            let count = &mut rows_below[node.parent.unwrap_or(view.nodes.len())];
+            *count += 1;
+            nth_row[index] = nth_row[index].max(*count);
+        }
+    }
+    let wanted = (0..view.nodes.len()).filter(|&index| nth_row[index] <= ROWS_KEPT && !view.nodes[index].hidden);
+    wanted.filter_map(|index| Some((index, describe(view, &tabs, index)?))).take(ENTRIES_KEPT).collect()
+}
+
+pub(super) fn entry_at(view: &View, index: usize) -> Option<Entry> {
+    describe(view, &Tabs::of(view), index)
+}
+
+/// `entry` as it may be stored, if it may.
+pub(super) fn discreet(mut entry: Entry, discretion: &Discretion) -> Option<Entry> {
+    for text in [&mut entry.section, &mut entry.detail].into_iter().filter(|text| !discretion.allows(text)) {
+        text.clear();
+    }
+    let is_allowed = entry.tab_path.iter().chain([&entry.name]).all(|text| discretion.allows(text));
+    is_allowed.then_some(entry)
+}
+
+fn describe(view: &View, tabs: &Tabs, index: usize) -> Option<Entry> {
+    let node = &view.nodes[index];
+    let kind = match &*node.role {
+        "tab" => EntryKind::Tab,
+        "option" => return None,
+        _ if node.is_field() => EntryKind::Field,
+        _ if node.is_control() => EntryKind::Control,
+        "heading" if !node.silent => EntryKind::Heading,
+        _ => return None,
+    };
+    let name = name_of(view, index).filter(|name| name.chars().count() <= LONGEST_NAME && !node.message)?;
+    let in_chrome = view.ancestors(index).any(|outer| view.nodes[outer].is_chrome());
+    let section =
+        Some(index).filter(|_| !in_chrome && kind != EntryKind::Heading).and_then(|index| section_of(view, index));
+    Some(Entry {
+        kind,
+        role: node.role.clone(),
+        name: name.to_owned(),
+        tab_path: tabs.above(view, index, in_chrome),
+        section: section.filter(|section| section.len() <= LONGEST_NAME).unwrap_or_default().to_owned(),
+        detail: node.test_id.clone(),
+    })
+}
+
+/// Never a field's value, which is the hint of a nameless list.
+fn name_of(view: &View, index: usize) -> Option<&str> {
+    let node = &view.nodes[index];
+    let lead = view.lead(index).filter(|_| node.is_field()).unwrap_or_default();
+    let names = [&*node.name, lead, &node.placeholder, &node.hint, &node.test_id, &node.field_name];
+    names.into_iter().find(|name| *name != node.value && name.chars().any(char::is_alphabetic))
+}
+
+/// A page's main heading is often its record's name, and the title says it anyway.
+fn section_of(view: &View, index: usize) -> Option<&str> {
+    let section = view.section_of(index)?;
+    let is_main = |node: &Node| node.role == "heading" && node.level == 1 && node.name == section;
+    let in_dialog = view.ancestors(index).any(|outer| view.nodes[outer].role.ends_with("dialog"));
+    (in_dialog || !view.nodes[..index].iter().any(is_main)).then_some(section)
+}
+
+/// The selected tabs of a view, in reading order.
+struct Tabs {
+    selected: Vec<usize>,
+    has_panels: bool,
+}
+
+impl Tabs {
+    fn of(view: &View) -> Self {
+        let is_selected = |node: &Node| node.role == "tab" && node.is(State::Selected) && !node.hidden;
+        Self {
+            selected: (0..view.nodes.len()).filter(|&at| is_selected(&view.nodes[at])).collect(),
+            has_panels: view.nodes.iter().any(|node| node.role == "tabpanel"),
+        }
+    }
+
+    /// Without panels to say so, a tab is taken to hold all that follows its list.
+    fn above(&self, view: &View, index: usize, in_chrome: bool) -> Vec<String> {
+        let name = |&tab: &usize| view.nodes[tab].name.clone();
+        if !self.has_panels {
+            let holds = |&&tab: &&usize| {
+                let is_sibling = view.nodes[index].role == "tab" && view.nodes[tab].parent == view.nodes[index].parent;
+                tab < index && !is_sibling && !in_chrome
+            };
+            return self.selected.iter().filter(holds).map(name).collect();
+        }
+        let panels = view.ancestors(index).filter(|&outer| view.nodes[outer].role == "tabpanel");
+        let mut path: Vec<_> =
+            panels.filter_map(|panel| self.selected.iter().rfind(|&&tab| tab < panel).map(name)).collect();
+        path.reverse();
+        path
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::browser::view::sketch::view;
+
+    #[test]
+    fn a_control_knows_its_tabs_and_one_outside_the_panel_has_none() {
+        let mut page = view("tab General\ntab Network\ntabpanel\n tab SMTP\n tabpanel\n  textbox Port\nbutton Save");
+        [1, 3].into_iter().for_each(|tab| page.nodes[tab].states.push(State::Selected));
+        let paths: Vec<_> = entries(&page).into_iter().map(|(_, entry)| entry.tab_path.join(">")).collect();
+        assert_eq!(paths, ["", "", "Network", "Network>SMTP", ""]);
+    }
+}

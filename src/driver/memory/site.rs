@@ -1,0 +1,97 @@
+//! Whose memory an origin belongs to, and which route of the index a URL is.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use url::Url;
+
+use crate::driver::screens::route_in;
+use crate::driver::{Driver, blocking};
+use crate::error::Result;
+use crate::guard::is_loopback;
+use crate::index::{App, Atlas};
+use crate::memory::{Address, Discretion, Site, SiteKey};
+
+/// A port can pass from one server to another.
+const TRUSTED_FOR: Duration = Duration::from_secs(60);
+
+/// What serves an origin.
+#[derive(Debug, Clone)]
+pub(crate) struct Place {
+    pub key: SiteKey,
+    /// The folder of the workspace's app, if it is that.
+    pub app: Option<String>,
+    /// With the path of `base_url`, if it has one.
+    origin: Url,
+    found: Instant,
+}
+
+impl Place {
+    /// By the index's pattern where there is one.
+    pub fn address(&self, atlas: &Atlas, url: &Url, discretion: &Discretion) -> Address {
+        match self.app.as_ref().and_then(|app| route_in(atlas, atlas.app(app)?, &self.origin, url)) {
+            // A catch-all would make one page of all that the index does not know.
+            Some((route, _)) if route.pattern.starts_with("/*") => Address::of(url, discretion),
+            Some((route, values)) => Address::of_route(url, &route.pattern, values, discretion),
+            None => Address::of(url, discretion),
+        }
+    }
+}
+
+impl Driver {
+    pub(crate) async fn place_of(&self, url: &Url) -> Result<Place> {
+        let (origin, places) = (url.origin().ascii_serialization(), &self.context.learning.places);
+        if let Some(place) = places.lock().get(&origin).filter(|place| place.found.elapsed() < TRUSTED_FOR) {
+            return Ok(place.clone());
+        }
+        let is_local = is_loopback(url) || url.domain().is_some_and(|name| name.ends_with(".test"));
+        let is_base = self.config().base_url.as_ref().is_some_and(|base| is_same_server(base, url));
+        let mut app = None;
+        if is_local || is_base {
+            let (driver, atlas, url) = (self.clone(), self.atlas_or_none().await, url.clone());
+            app = blocking(move || Ok(driver.app_at(&atlas, &url))).await?;
+        }
+        let repository = if is_local { self.context.worktree.repository.clone() } else { String::new() };
+        let key = match app.clone().filter(|_| is_local) {
+            Some(app) => SiteKey { repository, app, host: String::new() },
+            None => SiteKey { repository, app: String::new(), host: origin.clone() },
+        };
+        let base = self.config().base_url.clone().filter(|_| is_base);
+        let root = base.map_or_else(|| url.join("/"), Ok).map_err(crate::Error::internal)?;
+        let place = Place { key, app, origin: root, found: Instant::now() };
+        places.lock().insert(origin, place.clone());
+        Ok(place)
+    }
+
+    /// Where a remembered site is now: a dev server is this worktree's, whichever one taught it.
+    pub(super) async fn origin_of(&self, site: &Site) -> Result<Url> {
+        let last_seen = || Url::parse(&site.origin).map_err(crate::Error::internal);
+        if site.key.app.is_empty() {
+            return last_seen();
+        }
+        let atlas = self.atlas_or_none().await;
+        let app = atlas.app(&site.key.app).cloned().unwrap_or_else(|| App::new(&site.key.app, ""));
+        self.origin(&atlas, &app).await.or_else(|error| if atlas.apps.is_empty() { last_seen() } else { Err(error) })
+    }
+
+    /// Memory works without source, so an index that cannot be built is an empty one.
+    async fn atlas_or_none(&self) -> Arc<Atlas> {
+        self.index().await.map(|index| index.atlas()).unwrap_or_default()
+    }
+
+    fn app_at(&self, atlas: &Atlas, url: &Url) -> Option<String> {
+        let unknown = [App::new(".", "")];
+        let apps = if atlas.apps.is_empty() { &unknown[..] } else { &atlas.apps };
+        let serves = |app: &&App| self.server_of(atlas, app).is_ok_and(|server| is_same_server(&server.origin, url));
+        // `base_url` stands for every app of a monorepo.
+        let root = self.config().base_url.as_ref();
+        let evidence =
+            |app: &&App| (app.dev_port == url.port(), root.and_then(|root| route_in(atlas, app, root, url)).is_some());
+        apps.iter().rev().filter(serves).max_by_key(evidence).map(|app| app.root.clone())
+    }
+}
+
+/// `localhost` and `127.0.0.1` are one.
+fn is_same_server(a: &Url, b: &Url) -> bool {
+    a.port_or_known_default() == b.port_or_known_default() && (a.host() == b.host() || is_loopback(a) && is_loopback(b))
+}

@@ -1,0 +1,125 @@
+//! What memory takes from each step of a program: what was typed, where it led, and how long that took.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use url::Url;
+
+use super::deed::Deed;
+use super::learner::Job;
+use super::sight;
+use crate::browser::Tab;
+use crate::browser::act::step::Button;
+use crate::browser::act::{Element, Params, Remark, Step};
+use crate::browser::settle::{Mark, Patience, Work, WorkKind};
+use crate::driver::{Driver, Ran};
+use crate::text::{clip, fold, quote};
+
+/// Where a tab stood when a step began.
+pub(crate) struct Before {
+    tab: Arc<Tab>,
+    began: Instant,
+    requests: u64,
+}
+
+impl Before {
+    pub fn now(tab: &Arc<Tab>) -> Self {
+        Self { tab: Arc::clone(tab), began: Instant::now(), requests: tab.state().requests.count() }
+    }
+}
+
+impl Driver {
+    /// Follows a step that was tried, and may wait for an effect of it that is known to come late.
+    pub(crate) async fn learn_step(&self, before: Before, ran: &mut Ran, params: Option<&Params>, next: Option<&Step>) {
+        let is_passive =
+            matches!(ran.step, Step::WaitFor(_) | Step::Assert(_) | Step::Settle(_) | Step::Read(_) | Step::Scroll(_));
+        if !self.config().site_memory || is_passive {
+            return;
+        }
+        let Before { tab, began, requests } = before;
+        let element = ran.record.touched.first().map(|touched| touched.element.clone());
+        self.learn_typed(ran, params);
+        element.iter().for_each(|element| self.learn_view(&tab, &element.view));
+        self.learn(Job::Did { tab: Arc::clone(&tab), deed: deed(ran, &tab, requests) });
+
+        let control = element.and_then(|element| sight::entry_at(&element.view, element.index?));
+        let control = control.map(|entry| format!("{} {}", ran.step.verb(), entry.identity()));
+        let is_load = matches!(ran.step, Step::Goto(_) | Step::Reload(_));
+        let url = Url::parse(&if is_load { tab.url() } else { ran.url.clone() }).ok();
+        let Some((settled, url)) =
+            ran.record.settled.as_mut().zip(url).filter(|_| ran.error.is_none() && (is_load || control.is_some()))
+        else {
+            return self.end_action(tab.id(), began);
+        };
+        let was_changed = settled.changed;
+        let mut waited = self.pace(&tab, &url, control.as_deref().filter(|_| !is_load), began, settled).await;
+        // Leaving the page would call off a write that was excused for showing nothing.
+        let leaves = matches!(next, Some(Step::Goto(_) | Step::Reload(_) | Step::Back(_) | Step::Forward(_)));
+        if leaves && settled.pending.iter().any(is_excused_write) {
+            tab.state().habits.background.clear();
+            waited = tab
+                .settle(&Mark::now(&tab), Patience { frame: false, grace: false }, self.step_deadline())
+                .await
+                .map(drop);
+        }
+        // Only the last step's pending work is in the reply.
+        for write in settled.pending.iter().filter(|work| next.is_some() && !leaves && is_excused_write(work)) {
+            let request = write.label.as_deref().and_then(|label| label.split('?').next()).unwrap_or_default();
+            self.call.note(format!("pending, since it has never changed the page: {}", quote(&clip(request, 80))));
+        }
+        if settled.changed && !was_changed {
+            ran.record.saw_effect();
+        }
+        // The step itself is done, and the next look says what has become of the tab.
+        waited.unwrap_or_else(|error| tracing::debug!("a learned wait ended: {error}"));
+    }
+
+    fn learn_typed(&self, ran: &Ran, params: Option<&Params>) {
+        let texts = match &ran.step {
+            Step::Type(typed) => vec![typed.text.clone()],
+            Step::SetValue(set) => set.value.texts(),
+            Step::Form(form) => form.fields.0.iter().flat_map(|field| field.value.texts()).collect(),
+            Step::Dialog(answer) => answer.text.iter().cloned().collect(),
+            _ => return,
+        };
+        let values = params.into_iter().flatten().filter(|(name, _)| texts.iter().any(|text| text.contains(*name)));
+        let nodes = || ran.record.touched.iter().take(1).flat_map(|touched| &touched.element.view.nodes);
+        let account = nodes().any(|node| node.input_type == "password")
+            && nodes().filter(|node| node.role == "textbox").count() <= 2;
+        for text in texts.iter().chain(values.map(|(_, value)| value)) {
+            // What the page said before it was typed is the page's own.
+            let folded = fold(text);
+            if !nodes().any(|node| node.is_control() && node.name.len() == text.len() && fold(&node.name) == folded) {
+                self.learn(Job::Typed { text: text.clone(), account });
+            }
+        }
+    }
+}
+
+/// A request that the page awaits, and that was left running.
+fn is_excused_write(work: &Work) -> bool {
+    let reads = work.label.as_deref().is_none_or(|label| label.starts_with("GET "));
+    work.kind == WorkKind::Request && work.habit.is_some() && !work.unawaited && !reads
+}
+
+fn deed(ran: &Ran, tab: &Tab, requests: u64) -> Deed {
+    let state = tab.state();
+    let wrote = state
+        .requests
+        .since(requests)
+        .any(|request| request.kind != "Ping" && !matches!(&*request.method, "GET" | "HEAD" | "OPTIONS"));
+    let is_plain = ran.record.remarks.iter().all(|remark| matches!(remark, Remark::Healed { .. }));
+    let hover = match &ran.step {
+        _ if ran.error.is_some() || !is_plain || state.dialog.is_some() => return Deed::Other,
+        Step::SelectTab(_) => return Deed::Tabs,
+        _ if wrote => return Deed::Other,
+        Step::Click(click) if click.button == Button::Left && click.modifiers.is_empty() => false,
+        Step::Expand(_) => false,
+        Step::Hover(_) => true,
+        _ => return Deed::Other,
+    };
+    match ran.record.touched.first().map(|touched| &touched.element) {
+        Some(Element { view, index: Some(index), .. }) => Deed::Hop { view: Arc::clone(view), index: *index, hover },
+        _ => Deed::Other,
+    }
+}

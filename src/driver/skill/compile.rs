@@ -1,0 +1,288 @@
+//! From steps that ran, or were written, to a skill: stable targets for refs, routes for origins, parameters for passwords.
+
+use url::{Position, Url};
+
+use super::Summary;
+use super::program::{Known, Skill, each_text};
+use crate::browser::act::step::{Entry, Goto, SelectTab, Wanted};
+use crate::browser::act::{Likeness, Params, Step, Target, Touched};
+use crate::driver::link::address;
+use crate::driver::{Driver, Ran};
+use crate::error::{Error, Result};
+use crate::guard::{is_loopback, masker};
+use crate::memory::without_tokens;
+use crate::text::{fold, quote};
+
+impl Driver {
+    /// Keeps a program of which every step worked. With `params` its `{{names}}` were parameters, else plain text.
+    /// The steps have run either way, so the outcome is a note in the reply.
+    pub(in crate::driver) async fn record(&self, name: &str, steps: &[Ran], params: Option<&Params>) {
+        self.call.note(match self.compile_run(steps, params).await.and_then(|skill| self.keep(name, &skill)) {
+            Ok(Summary { params, .. }) if params.is_empty() => format!("recorded the skill {}", quote(name)),
+            Ok(Summary { params, .. }) => format!("recorded the skill {}; params: {}", quote(name), params.join(", ")),
+            Err(error) => format!("! the skill {} was not recorded: {error}", quote(name)),
+        });
+    }
+
+    async fn compile_run(&self, steps: &[Ran], params: Option<&Params>) -> Result<Skill> {
+        let (mut skill, mut passwords) = (Skill::default(), Passwords::default());
+        for (at, ran) in steps.iter().enumerate() {
+            if ran.error.is_some() {
+                return Err(Error::invalid(format!("step {} did not work", at + 1)));
+            }
+            let mut step = ran.step.clone();
+            let is_password = |target: Option<&Target>| {
+                let touched =
+                    ran.record.touched.iter().filter(|touched| target.is_none_or(|target| is_for(touched, target)));
+                touched.into_iter().any(|touched| {
+                    touched.password || touched.element.node().is_some_and(|node| node.input_type == "password")
+                })
+            };
+            passwords.note(&step, params.is_some(), |target| is_password(target) || target.is_some_and(names_password));
+            if params.is_none() {
+                step = reworded(&step, |key, text| if key == "js" { text.into() } else { escaped(text) })?;
+            }
+            let known = stabilise(&mut step, ran, params)
+                .map_err(|error| error.reworded(|text| format!("step {}: {text}", at + 1)))?;
+            skill.steps.push((step, known));
+        }
+        if let Some(first) = steps.first().filter(|first| !matches!(first.step, Step::Goto(_))) {
+            skill.start.push(goto(&first.url));
+            let path = first.record.touched.first().map(|touched| touched.element.view.tab_path()).unwrap_or_default();
+            let picks_tab = matches!(first.step, Step::SelectTab(_))
+                || first
+                    .record
+                    .touched
+                    .iter()
+                    .any(|touched| touched.element.node().is_some_and(|node| node.role == "tab"));
+            let plain = |path: Vec<String>| path.iter().map(|tab| escaped(tab)).collect();
+            skill
+                .start
+                .extend((!path.is_empty() && !picks_tab).then(|| Step::SelectTab(SelectTab { path: plain(path) })));
+        }
+        self.portable(skill, &passwords).await
+    }
+
+    pub(super) async fn compile_written(&self, mut steps: Vec<Step>) -> Result<Skill> {
+        let (mut skill, mut passwords) = (Skill::default(), Passwords::default());
+        steps.iter().for_each(|step| passwords.note(step, true, |target| target.is_some_and(names_password)));
+        if let Some(at) = steps.iter_mut().position(|step| step.targets().iter().any(|target| target.has_ref())) {
+            return Err(Error::invalid(format!("step {} has a ref, which means nothing on another visit", at + 1))
+                .with_hint("name the element, or run the steps with `record` on browser_act"));
+        }
+        if !matches!(steps.first(), Some(Step::Goto(_))) {
+            skill.start.extend(
+                self.turn_on_page()
+                    .await
+                    .ok()
+                    .map(|turn| turn.url())
+                    .filter(|url| url.starts_with("http"))
+                    .map(|url| goto(&url)),
+            );
+        }
+        skill.steps = steps.into_iter().map(|step| (step, Vec::new())).collect();
+        self.portable(skill, &passwords).await
+    }
+
+    /// Without this machine's origin, and without any password, secret or token.
+    async fn portable(&self, mut skill: Skill, passwords: &Passwords) -> Result<Skill> {
+        let mut home = self.config().base_url.as_ref().map(Url::origin);
+        // Once the skill has left the app, a path would be another site's.
+        let mut has_left = false;
+        for step in skill.all_steps_mut() {
+            match step {
+                Step::Goto(to) => {
+                    let Some(text) = to.url.clone() else { continue };
+                    let Some(Ok(url)) = address(text.trim()) else {
+                        to.url = Some(without_tokens(&text));
+                        continue;
+                    };
+                    if home.is_none()
+                        && (is_loopback(&url) || self.place_of(&url).await.is_ok_and(|place| place.app.is_some()))
+                    {
+                        home = Some(url.origin());
+                    }
+                    let is_home = home == Some(url.origin());
+                    let path = without_tokens(path_of(&text));
+                    let route = self.route_at(url.as_str()).await.filter(|here| {
+                        let is_whole =
+                            url.query().is_none() && url.fragment().is_none() && !here.route.pattern.contains('*');
+                        is_home && is_whole && !path.contains("{{") && crate::memory::are_harmless(&here.params)
+                    });
+                    *to = match route {
+                        Some(here) => {
+                            Goto { url: None, route: Some(self.route_name(&here.route)?), params: here.params }
+                        }
+                        None if is_home && !has_left => Goto { url: Some(path), ..to.clone() },
+                        None if url.has_host() => {
+                            Goto { url: Some(url.origin().ascii_serialization() + &path), ..to.clone() }
+                        }
+                        None => to.clone(),
+                    };
+                    has_left = !is_home;
+                }
+                Step::Assert(wanted) | Step::WaitFor(wanted) | Step::Settle(wanted) => {
+                    let origin = home.as_ref().map(url::Origin::ascii_serialization);
+                    if let Some(path) = wanted
+                        .url
+                        .as_ref()
+                        .zip(origin)
+                        .and_then(|(url, origin)| Some(url.strip_prefix(&origin)?.to_owned()))
+                    {
+                        wanted.url = Some(if path.is_empty() { "/".into() } else { path });
+                    }
+                }
+                _ => {}
+            }
+        }
+        for step in skill.all_steps_mut() {
+            *step = reworded(step, |key, text| passwords.hide(key, text))?;
+        }
+        let is_clean = |known: &Known| serde_json::to_string(known).is_ok_and(|json| masker().mask(&json) == json);
+        skill.steps.iter_mut().for_each(|(_, known)| known.retain(is_clean));
+        Ok(skill)
+    }
+
+    /// With its app, where the workspace has several.
+    fn route_name(&self, route: &crate::index::Route) -> Result<String> {
+        let has_several = self.context.open_index()?.atlas().apps.len() > 1;
+        Ok(if has_several { format!("{}:{}", route.app, route.pattern) } else { route.pattern.clone() })
+    }
+}
+
+fn goto(url: &str) -> Step {
+    let url = Url::parse(url).map_or_else(
+        |_| url.to_owned(),
+        |url| {
+            if url.has_host() { url.origin().ascii_serialization() + &url[Position::BeforePath..] } else { url.into() }
+        },
+    );
+    Step::Goto(Goto { url: Some(escaped(&url)), route: None, params: Params::new() })
+}
+
+/// Cut from the text, since parsing would encode its `{{parameters}}`.
+fn path_of(url: &str) -> &str {
+    let rest = url.trim().split_once("://").map_or(url.trim(), |(_, rest)| rest);
+    rest.find(['/', '?', '#']).map_or("/", |at| &rest[at..])
+}
+
+/// `text` as a skill must spell it for it to stay plain. A secret stays a secret.
+fn escaped(text: &str) -> String {
+    let parts: Vec<_> = text.split("{{secret:").map(|part| part.replace("{{", r"\{{")).collect();
+    parts.join("{{secret:")
+}
+
+fn reworded(step: &Step, reword: impl Fn(&str, &str) -> String) -> Result<Step> {
+    let mut json = step.to_json();
+    each_text(&mut json, "", &mut |key, text| {
+        if key != "do" {
+            *text = reword(key, text);
+        }
+    });
+    Step::read(json)
+}
+
+/// A form may put its `within` into each field's target.
+fn is_for(touched: &Touched, target: &Target) -> bool {
+    touched.target == *target || target.within.is_none() && Target { within: None, ..touched.target.clone() } == *target
+}
+
+/// Gives refs and bare names a stable target, and returns what each target stood for.
+fn stabilise(step: &mut Step, ran: &Ran, params: Option<&Params>) -> Result<Vec<Known>> {
+    let (mut is_scoped, mut was_scoped) = (false, false);
+    if let Step::Form(form) = step {
+        was_scoped = form.within.take_if(|within| within.has_ref()).is_some();
+        is_scoped = form.within.is_some() || !form.tab_path.is_empty();
+    }
+    let wants_none = matches!(step, Step::Assert(wanted) | Step::WaitFor(wanted) if matches!(wanted.state, Some(Wanted::Hidden | Wanted::Detached)));
+    let mut known = Vec::new();
+    for target in step.targets() {
+        let element = ran.record.touched.iter().find(|touched| is_for(touched, target)).map(|touched| &touched.element);
+        let Some((view, index)) = element.and_then(|element| Some((&element.view, element.index?))) else {
+            if target.has_ref() {
+                return Err(Error::invalid(format!(
+                    "{target} cannot be named without its ref; give that target by its name"
+                )));
+            }
+            continue;
+        };
+        let (mut likeness, is_control) = (Likeness::of(view, index), view.nodes[index].is_control());
+        let words = [&target.name, &target.label, &target.text].into_iter().flatten().next();
+        let is_whole = words.is_none_or(|words| {
+            fold(words) == fold(likeness.name.trim_end_matches([':', '*', ' '])) || fold(words) == fold(&likeness.name)
+        });
+        if target.has_ref() || was_scoped {
+            let stable = Target::stable(view, index)
+                .ok_or_else(|| Error::invalid(format!("{target} has no name to be found by")))?;
+            *target = with_params(stable, params)?;
+        } else if target.within.is_none() && target.nth.is_none() && !likeness.twin {
+            // The caller named the control and no row, so that of any row will do.
+            likeness.row.clear();
+        }
+        // Part of a label was given because the rest of it changes.
+        if is_control && is_whole && !is_scoped && !wants_none && !target.to_string().contains("{{") {
+            known.push(Known { target: target.clone(), likeness });
+        }
+    }
+    Ok(known)
+}
+
+/// A name that is a parameter's value becomes that parameter, and all else stays plain text.
+fn with_params(target: Target, params: Option<&Params>) -> Result<Target> {
+    let mut json = serde_json::json!(target);
+    each_text(&mut json, "", &mut |key, text| {
+        let param = params.into_iter().flatten().find(|(_, value)| *value == text && key != "role");
+        *text = param.map_or_else(|| text.replace("{{", r"\{{"), |(name, _)| format!("{{{{{name}}}}}"));
+    });
+    crate::lenient::read(json)
+}
+
+fn names_password(target: &Target) -> bool {
+    let words = crate::words::words(&Target { within: None, ..target.clone() }.to_string());
+    words.iter().any(|word| matches!(word.as_str(), "password" | "passwd" | "passphrase"))
+}
+
+/// The passwords that steps spell out, in order.
+#[derive(Default)]
+struct Passwords(Vec<String>);
+
+impl Passwords {
+    fn note(&mut self, step: &Step, has_params: bool, is_password: impl Fn(Option<&Target>) -> bool) {
+        let text_of = |value: &Entry| if let Entry::Text(text) = value { Some(text.clone()) } else { None };
+        let typed = match step {
+            Step::Type(typed) => vec![(typed.target.as_ref(), Some(typed.text.clone()))],
+            Step::SetValue(set) => vec![(Some(&set.target), text_of(&set.value))],
+            Step::Form(form) => {
+                form.fields.0.iter().map(|field| (Some(&field.target), text_of(&field.value))).collect()
+            }
+            _ => Vec::new(),
+        };
+        for text in typed.into_iter().filter_map(|(target, text)| text.filter(|_| is_password(target))) {
+            let is_stand_in = text.starts_with(if has_params { "{{" } else { "{{secret:" }) && text.ends_with("}}");
+            let text = if has_params { text } else { escaped(&text) };
+            if !is_stand_in && !text.is_empty() && !self.0.contains(&text) {
+                self.0.push(text);
+            }
+        }
+    }
+
+    /// A secret's value becomes its key, and a password a parameter.
+    fn hide(&self, key: &str, text: &str) -> String {
+        let masked = masker().mask(text);
+        let nth = self.0.iter().position(|password| password == text).filter(|_| matches!(key, "text" | "value"));
+        match nth.filter(|_| !masked.starts_with("{{secret:") || !masked.ends_with("}}")) {
+            Some(0) => "{{password}}".into(),
+            Some(nth) => format!("{{{{password{}}}}}", nth + 1),
+            // The masker would garble the name of a secret or a parameter that holds a hidden word.
+            None if text.starts_with("{{")
+                && text.ends_with("}}")
+                && !text.contains(' ')
+                && text.matches("{{").count() == 1 =>
+            {
+                text.into()
+            }
+            None if masked == text => masked.into_owned(),
+            None => masked.replace("***", "{{password}}"),
+        }
+    }
+}

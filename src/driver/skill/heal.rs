@@ -1,0 +1,144 @@
+//! Before each step of a replay: is the page still the app's, and is each target still the control that was recorded?
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::program::Known;
+use crate::browser::act::step::SelectTab;
+use crate::browser::act::{Actor, Likeness, Locating, Step, Target};
+use crate::browser::view::{State, View};
+use crate::driver::Driver;
+use crate::driver::sessions::Turn;
+use crate::error::{Error, ErrorCode, Result};
+use crate::text::{clip, quote};
+
+const TABS_TRIED: usize = 12;
+
+/// What a program brings along when it is a skill's.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Replaying {
+    pub name: String,
+    /// For each step.
+    pub known: Vec<Vec<Known>>,
+    /// A shared skill that nobody has trusted acts on this origin alone.
+    pub confined_to: Option<url::Origin>,
+}
+
+impl Driver {
+    /// The step at `index`, with each target that has lost its control replaced.
+    pub(in crate::driver) async fn heal(
+        &self,
+        actor: &mut Actor<'_>,
+        turn: &Turn,
+        replaying: Option<&Replaying>,
+        index: usize,
+        step: &Step,
+    ) -> Result<Step> {
+        let Some(replaying) = replaying else { return Ok(step.clone()) };
+        let here = Url::parse(&turn.url()).map(|url| url.origin()).ok();
+        let opens_app = matches!(step, Step::Goto(to) if to.route.is_some() || index == 0);
+        if replaying.confined_to.is_some() && here != replaying.confined_to && !opens_app {
+            return Err(super::replay::untrusted(&replaying.name, &["another origin"]));
+        }
+        let mut step = step.clone();
+        let is_single = step.targets().len() == 1;
+        for target in step.targets() {
+            let Some(known) = replaying.known.get(index).into_iter().flatten().find(|known| known.target == *target)
+            else {
+                continue;
+            };
+            let Some(mut view) = self.view_unless_held(turn).await? else { break };
+            let like = &known.likeness;
+            let found = turn
+                .locate(&view, target, Locating::Any, self.step_deadline())
+                .await
+                .ok()
+                .and_then(|element| element.index);
+            let note = |how: String| self.call.note(format!("step {} healed: {how}", index + 1));
+            if let Some(at) = found.filter(|at| like.fits(&view, *at)) {
+                let section = view.section_of(at).unwrap_or_default();
+                if section != like.section
+                    && !like.section.is_empty()
+                    && view.nodes.iter().any(|node| node.name == like.section)
+                {
+                    note(format!(
+                        "{} has moved from {} to {}",
+                        named(&view, at),
+                        quote(&like.section),
+                        quote(&clip(section, 60))
+                    ));
+                }
+                continue;
+            }
+            if like.find(&view).is_none() && is_single {
+                view = self.look_in_other_tabs(actor, turn, like, view).await?;
+            }
+            match (like.find(&view), found) {
+                (Some(at), _) => {
+                    let tabs = view
+                        .tab_path()
+                        .iter()
+                        .map(|tab| format!(" in the tab {}", quote(tab)))
+                        .next_back()
+                        .unwrap_or_default();
+                    // A bare name may mean a heading here and a field to the step itself.
+                    if !(found.is_some()
+                        && target.name.is_some()
+                        && target.role.is_none()
+                        && view.nodes[at].name == like.name
+                        && !like.twin)
+                    {
+                        note(format!("{target} is now {}{tabs}", named(&view, at)));
+                    }
+                    *target = Target::of_ref(turn, &view, at);
+                }
+                // A selector of the caller's own choosing outlives the label.
+                (None, Some(_))
+                    if target.css.as_ref().is_some_and(|css| !css.contains([':', '>', '+', '~']))
+                        && target.nth.is_none() => {}
+                (None, Some(other)) if view.nodes.get(other).is_some_and(|node| node.is_control()) => {
+                    let message = format!(
+                        "{} {} is gone; {} is another control",
+                        like.role,
+                        quote(&like.name),
+                        named(&view, other)
+                    );
+                    return Err(Error::new(ErrorCode::NotFound, message)
+                        .with_hint("finish with browser_act, or record the skill again"));
+                }
+                // It may yet come. The step waits for that, and says what it missed.
+                (None, _) => {}
+            }
+        }
+        Ok(step)
+    }
+
+    /// Only where the document holds the control already, so that no tab is opened in vain and none loses its input.
+    async fn look_in_other_tabs(
+        &self,
+        actor: &mut Actor<'_>,
+        turn: &Turn,
+        like: &Likeness,
+        view: Arc<View>,
+    ) -> Result<Arc<View>> {
+        let closed = view.nodes.iter().filter(|node| node.role == "tab" && !node.is(State::Selected) && !node.behind);
+        let paths: Vec<_> = closed.take(TABS_TRIED).map(|tab| vec![tab.name.clone()]).collect();
+        if paths.is_empty() || like.find(&*turn.view_with_hidden(self.step_deadline()).await?).is_none() {
+            return Ok(view);
+        }
+        for path in paths.into_iter().chain([view.tab_path()]).filter(|path| !path.is_empty()) {
+            if actor.perform(&Step::SelectTab(SelectTab { path })).await.is_ok() {
+                let shown = turn.view(self.step_deadline()).await?;
+                if like.find(&shown).is_some() {
+                    return Ok(shown);
+                }
+            }
+        }
+        Ok(view)
+    }
+}
+
+fn named(view: &View, index: usize) -> String {
+    format!("{} {}", view.nodes[index].role, quote(&clip(&view.nodes[index].name, 80)))
+}

@@ -1,0 +1,105 @@
+//! Skills: programs that were recorded or written, kept by name, and replayed without a model.
+
+mod compile;
+mod heal;
+mod program;
+mod replay;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+pub(crate) use self::heal::Replaying;
+pub(crate) use self::program::{Known, Skill};
+use super::Driver;
+use crate::browser::act::Step;
+use crate::error::{Error, Result};
+use crate::memory::{Shelf, Stored};
+
+/// What a list says of one skill.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Summary {
+    pub name: String,
+    pub description: String,
+    pub steps: usize,
+    pub params: Vec<String>,
+    pub shared: bool,
+    /// What keeps it from running until it is trusted.
+    pub needs_trust: Vec<&'static str>,
+    pub path: PathBuf,
+    /// Why its file cannot be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Driver {
+    pub(crate) fn skills(&self) -> Vec<Summary> {
+        let summarise = |name: String| match self.skill(&name) {
+            Ok((skill, stored)) => summary(&name, &skill, &stored),
+            Err(error) => Summary { name, error: Some(error), ..Summary::default() },
+        };
+        self.shelf().names().into_iter().map(summarise).collect()
+    }
+
+    pub(crate) fn skill(&self, name: &str) -> Result<(Skill, Stored)> {
+        let stored = self.shelf().load(name)?;
+        let in_file = |error: Error| {
+            let placed = Error::new(
+                crate::ErrorCode::StoredData,
+                format!("the skill in {} is wrong: {error}", stored.path.display()),
+            );
+            error.hint().into_iter().fold(placed, Error::with_hint)
+        };
+        Ok((Skill::read(&stored.file).map_err(in_file)?, stored))
+    }
+
+    /// Keeps steps that have not run. It begins on the session's page, unless its first step opens one.
+    pub(crate) async fn save_skill(&self, name: &str, steps: Vec<Step>, description: String) -> Result<Summary> {
+        Shelf::check_name(name)?;
+        let skill = self.compile_written(steps).await?;
+        self.keep(name, &Skill { description, ..skill })
+    }
+
+    pub(crate) fn delete_skill(&self, name: &str) -> Result<()> {
+        self.shelf().delete(name)
+    }
+
+    /// Lets a shared skill run as its file stands. Returns what that allows.
+    pub(crate) fn trust_skill(&self, name: &str) -> Result<Summary> {
+        let (skill, stored) = self.skill(name)?;
+        if stored.is_shared {
+            self.shelf().trust(name, &stored)?;
+        }
+        Ok(summary(name, &skill, &stored))
+    }
+
+    /// Writes an export where the caller said, or without a path into `output_dir`.
+    pub(crate) fn write_export(&self, name: &str, text: &str, path: Option<&Path>) -> Result<PathBuf> {
+        let gate = &self.context.guards.paths;
+        let path = path.map_or_else(|| gate.fresh(&format!("{name}.spec.ts")), |path| gate.write(path))?;
+        std::fs::write(&path, text).map_err(|cause| Error::io("write", &path, cause))?;
+        Ok(path)
+    }
+
+    fn keep(&self, name: &str, skill: &Skill) -> Result<Summary> {
+        self.shelf().save(name, &skill.to_file())?;
+        self.skill(name).map(|(skill, stored)| summary(name, &skill, &stored))
+    }
+
+    fn shelf(&self) -> Shelf {
+        Shelf::new(&self.context.worktree, &self.config().home)
+    }
+}
+
+pub(crate) fn summary(name: &str, skill: &Skill, stored: &Stored) -> Summary {
+    Summary {
+        name: name.to_owned(),
+        description: skill.description.clone(),
+        steps: skill.steps.len(),
+        params: skill.params(),
+        shared: stored.is_shared,
+        needs_trust: if stored.is_trusted { Vec::new() } else { program::powers(skill.all_steps()) },
+        path: stored.path.clone(),
+        error: None,
+    }
+}

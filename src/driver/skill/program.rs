@@ -1,0 +1,168 @@
+//! A skill as types: its steps, the parameters that they take, and what in them needs trust. Pure.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use crate::browser::act::{Likeness, Step, Target};
+use crate::driver::link::address;
+use crate::error::{Error, Result};
+use crate::lenient;
+use crate::memory::SkillFile;
+
+/// The key beside a step's own under which its controls are described.
+const KNOWN: &str = "seen";
+
+/// What one of a step's targets stood for when it was recorded. It lapses when someone edits that target.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Known {
+    pub target: Target,
+    #[serde(rename = "was")]
+    pub likeness: Likeness,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Skill {
+    pub description: String,
+    /// Opens the screen on which it begins. Kept apart, so that steps keep the numbers that they were recorded with.
+    pub start: Vec<Step>,
+    pub steps: Vec<(Step, Vec<Known>)>,
+}
+
+impl Skill {
+    pub(super) fn read(file: &SkillFile) -> Result<Self> {
+        let read = |mut json: Value| {
+            let known = json.as_object_mut().and_then(|step| step.shift_remove(KNOWN));
+            let mut step = Step::read(json)?;
+            if step.targets().iter().any(|target| target.has_ref()) {
+                return Err(Error::invalid("a ref means nothing on another visit")
+                    .with_hint("name the element, or `record` the steps"));
+            }
+            Ok((step, known.map(lenient::read).transpose()?.unwrap_or_default()))
+        };
+        let all = |steps: &[Value], what: &str| -> Result<Vec<_>> {
+            let placed = |(at, json): (usize, &Value)| {
+                read(json.clone()).map_err(|error: Error| {
+                    error
+                        .hint()
+                        .into_iter()
+                        .fold(Error::invalid(format!("{what} {}: {error}", at + 1)), Error::with_hint)
+                })
+            };
+            steps.iter().enumerate().map(placed).collect()
+        };
+        if file.steps.is_empty() {
+            return Err(Error::invalid("it has no steps"));
+        }
+        let start = all(&file.start, "start step")?.into_iter().map(|(step, _)| step).collect();
+        Ok(Self { description: file.description.clone(), start, steps: all(&file.steps, "step")? })
+    }
+
+    pub(super) fn to_file(&self) -> SkillFile {
+        let write = |(step, known): &(Step, Vec<Known>)| {
+            let mut json = step.to_json();
+            if !known.is_empty() {
+                json[KNOWN] = serde_json::json!(known);
+            }
+            json
+        };
+        let (start, steps) = (self.start.iter().map(Step::to_json).collect(), self.steps.iter().map(write).collect());
+        SkillFile { description: self.description.clone(), start, steps }
+    }
+
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.start.iter().chain(self.steps.iter().map(|(step, _)| step))
+    }
+
+    pub(super) fn all_steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
+        self.start.iter_mut().chain(self.steps.iter_mut().map(|(step, _)| step))
+    }
+
+    /// In the order of their first use.
+    pub fn params(&self) -> Vec<String> {
+        static USES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+            [r"(\\?)\{\{\s*([\w.-]+)\s*\}\}", r"(\.?)\bparams\.([A-Za-z_]\w*)"]
+                .map(|uses| Regex::new(uses).expect("a fixed pattern"))
+        });
+        let mut names = IndexSet::new();
+        for step in self.all_steps() {
+            each_text(&mut step.to_json(), "", &mut |key, text| {
+                let uses = USES[usize::from(key == "js")].captures_iter(text);
+                names.extend(uses.filter(|found| found[1].is_empty()).map(|found| found[2].to_owned()));
+            });
+        }
+        names.into_iter().collect()
+    }
+}
+
+/// Visits every string of a step's JSON, with the key that it stands under.
+pub(super) fn each_text(json: &mut Value, key: &str, visit: &mut impl FnMut(&str, &mut String)) {
+    match json {
+        Value::String(text) => visit(key, text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, key, visit)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| each_text(field, key, visit)),
+        _ => {}
+    }
+}
+
+/// What `steps` do that a stranger's skill may not.
+pub(super) fn powers<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<&'static str> {
+    let mut powers = IndexSet::new();
+    for step in steps {
+        powers.extend(step.to_json().to_string().contains("{{secret:").then_some("secrets"));
+        powers.extend(match step {
+            Step::Upload(_) | Step::Download(_) => Some("files"),
+            Step::Drop(drop) if !drop.files.is_empty() => Some("files"),
+            Step::Eval(_) => Some("eval"),
+            Step::Goto(to) if to.url.as_deref().is_some_and(|url| !is_path(url)) => Some("another origin"),
+            _ => None,
+        });
+    }
+    powers.into_iter().collect()
+}
+
+/// Whether `url` stays on the origin that it is resolved on, which `//host` and `/\host` do not.
+pub(super) fn is_path(url: &str) -> bool {
+    let stays = |base: Url| base.join(url.trim()).is_ok_and(|joined| joined.origin() == base.origin());
+    address(url.trim()).is_none()
+        && ["http://a.invalid", "http://b.invalid"].into_iter().flat_map(Url::parse).all(stays)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn skill(steps: Value) -> Result<Skill> {
+        Skill::read(&SkillFile { steps: serde_json::from_value(steps).unwrap(), ..SkillFile::default() })
+    }
+
+    #[test]
+    fn parameters_are_found_in_values_targets_and_scripts() {
+        let steps = json!([
+            {"do": "type", "target": {"label": "{{field}}"}, "text": r"{{ who }} \{{plain}} {{secret:KEY}}"},
+            {"do": "eval", "js": "'{{no}}' + params.count + route.params.id"},
+        ]);
+        assert_eq!(skill(steps).unwrap().params(), ["who", "field", "count"]);
+    }
+
+    #[test]
+    fn only_a_path_stays_on_the_origin() {
+        assert!(is_path("/a?b=//c") && is_path("#/a"));
+        for url in ["//other.test/a", r"/\other.test", "/\t/other.test", " https://other.test", "other.test/a", ":81"] {
+            assert!(!is_path(url), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_ref_is_refused_with_its_step() {
+        let error = skill(json!([{"do": "reload"}, {"do": "click", "target": "e4"}])).unwrap_err();
+        assert!(error.message().starts_with("step 2: a ref"), "{error}");
+    }
+}

@@ -1,0 +1,87 @@
+//! One thing that can be searched for, and the clicks that lead to it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::fold;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum EntryKind {
+    Page,
+    Endpoint,
+    Tab,
+    Field,
+    /// Any other thing that a person operates.
+    #[default]
+    Control,
+    Heading,
+}
+
+impl EntryKind {
+    pub const ALL: [Self; 6] = [Self::Page, Self::Endpoint, Self::Tab, Self::Field, Self::Control, Self::Heading];
+
+    /// As it is stored.
+    pub(super) fn as_str(self) -> &'static str {
+        match self {
+            Self::Page => "page",
+            Self::Endpoint => "endpoint",
+            Self::Tab => "tab",
+            Self::Field => "field",
+            Self::Control => "control",
+            Self::Heading => "heading",
+        }
+    }
+
+    pub(super) fn named(name: &str) -> Self {
+        Self::ALL.into_iter().find(|kind| kind.as_str() == name).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub(crate) struct Entry {
+    pub kind: EntryKind,
+    /// An ARIA role, or an endpoint's method.
+    pub role: String,
+    /// A label, a page's title, or an endpoint's pattern.
+    pub name: String,
+    /// The tabs that it lies under, outermost first.
+    pub tab_path: Vec<String>,
+    /// The dialog, group or heading that it stands under.
+    pub section: String,
+    /// A control's test id, or the shape of an endpoint's answer.
+    pub detail: String,
+}
+
+impl Entry {
+    /// What makes it the same entry on a later visit to its page. Counts in a label, as in "Issues 12", do not.
+    pub fn identity(&self) -> String {
+        match self.kind {
+            EntryKind::Page => String::new(),
+            EntryKind::Endpoint => format!("{} {}", self.role, self.name),
+            _ => {
+                let counted = self.kind == EntryKind::Tab || self.role == "link";
+                let name = if counted { without_count(&self.name) } else { fold(&self.name) };
+                let mut parts = vec![self.role.clone(), name, without_count(&self.section)];
+                parts.extend(self.tab_path.iter().map(|tab| without_count(tab)));
+                blake3::hash(parts.join("\n").as_bytes()).to_hex()[..16].to_owned()
+            }
+        }
+    }
+}
+
+/// `text` folded, and without a number at its end.
+pub(crate) fn without_count(text: &str) -> String {
+    fold(text.trim_end_matches(|c: char| c.is_ascii_digit() || " ()".contains(c)))
+}
+
+/// A click that only navigates: it opens a menu, a dialog, a tab or a screen.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Hop {
+    pub role: String,
+    pub name: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub section: String,
+    /// The pointer only rests on it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hover: bool,
+}

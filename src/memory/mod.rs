@@ -1,0 +1,27 @@
+//! What outlives a visit: the map of each site, its settle habits, and skills.
+//! It is told plain facts and gives them back; it knows neither the browser nor the index.
+
+mod address;
+mod database;
+mod discretion;
+mod entry;
+mod habits;
+mod learn;
+mod recall;
+mod score;
+mod shape;
+mod sites;
+mod skills;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use self::address::{Address, Values};
+pub(crate) use self::database::Memory;
+pub(crate) use self::discretion::{Discretion, are_harmless, without_tokens};
+pub(crate) use self::entry::{Entry, EntryKind, Hop, without_count};
+pub(crate) use self::habits::{Finish, Timings};
+pub(crate) use self::learn::{Arrival, Sighting};
+pub(crate) use self::recall::{Recalled, Search};
+pub(crate) use self::shape::shape_of;
+pub(crate) use self::sites::{Site, SiteKey, SiteMap};
+pub(crate) use self::skills::{Shelf, SkillFile, Stored};

@@ -1,0 +1,157 @@
+//! Skill files: a repository's own under the home folder, its team's in the workspace, and which of those are trusted.
+//! What a step means is not known here.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Error, ErrorCode, Result};
+use crate::guard::masker;
+use crate::store::{self, Format, Lock};
+use crate::text::{clip, nearest, quote};
+use crate::workspace::Worktree;
+
+const SKILL: Format = Format { name: "skill", version: 1 };
+const TRUST: Format = Format { name: "list of trusted skills", version: 1 };
+const SHARED: &str = ".portolan/skills";
+const LONGEST_NAME: usize = 64;
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// A skill as it is written. There is no key by which it could loosen a guard, and an unknown one is refused.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SkillFile {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    /// The steps that open the screen on which it begins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub start: Vec<Value>,
+    pub steps: Vec<Value>,
+}
+
+impl SkillFile {
+    /// With its version, as a file would hold it.
+    pub fn to_json(&self) -> Value {
+        let mut json = serde_json::json!({"version": SKILL.version});
+        json.as_object_mut()
+            .into_iter()
+            .zip(serde_json::json!(self).as_object())
+            .for_each(|(json, own)| json.extend(own.clone()));
+        json
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Stored {
+    pub file: SkillFile,
+    pub path: PathBuf,
+    /// It comes with the repository, and so from anyone.
+    pub is_shared: bool,
+    /// One's own always is.
+    pub is_trusted: bool,
+    /// Of the text that `file` was read from.
+    digest: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Trusted {
+    /// By name. Branches may hold different texts of one skill.
+    skills: BTreeMap<String, BTreeSet<String>>,
+}
+
+/// The skills that one worktree can use.
+pub(crate) struct Shelf {
+    own: PathBuf,
+    root: PathBuf,
+    trust: PathBuf,
+}
+
+impl Shelf {
+    pub fn new(worktree: &Worktree, home: &Path) -> Self {
+        let place = |part| worktree.shared_dir(home, part);
+        Self { own: place("skills"), root: worktree.root.clone(), trust: place("trusted-skills.json") }
+    }
+
+    /// A name is also a file's name.
+    pub fn check_name(name: &str) -> Result<()> {
+        let is_plain =
+            name.chars().all(|c| c.is_alphanumeric() || " -_.".contains(c)) && name.starts_with(char::is_alphanumeric);
+        if is_plain && name.len() <= LONGEST_NAME {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{} cannot be a skill's name", quote(&clip(name, 80)))).with_hint(format!(
+            "use up to {LONGEST_NAME} letters, digits, spaces and -_. and start with a letter or a digit"
+        )))
+    }
+
+    pub fn names(&self) -> BTreeSet<String> {
+        let files = [self.own.clone(), self.root.join(SHARED)].into_iter().flat_map(fs::read_dir).flatten().flatten();
+        let names = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()));
+        names.filter(|name| Self::check_name(name).is_ok()).collect()
+    }
+
+    /// One's own goes before the team's, so that a pull cannot replace it.
+    pub fn load(&self, name: &str) -> Result<Stored> {
+        let (path, is_shared) = self.find(name)?;
+        let real = path.canonicalize().map_err(|cause| Error::io("read", &path, cause))?;
+        if is_shared && !real.starts_with(&self.root) {
+            return Err(Error::new(ErrorCode::Refused, format!("{} leads out of the workspace", path.display())));
+        }
+        if real.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
+            return Err(Error::io("read", &path, "it is larger than 4 MB"));
+        }
+        // Read once, so that what is trusted is what runs.
+        let text = store::read_text(&real).map_err(|cause| Error::io("read", &path, cause))?;
+        let (file, digest) = (SKILL.parse(&path, &text)?, blake3::hash(text.as_bytes()).to_hex().to_string());
+        let is_trusted =
+            !is_shared || self.trusted()?.skills.get(name).is_some_and(|digests| digests.contains(&digest));
+        Ok(Stored { file, path, is_shared, is_trusted, digest })
+    }
+
+    /// Replaces one's own skill of that name.
+    pub fn save(&self, name: &str, file: &SkillFile) -> Result<()> {
+        Self::check_name(name)?;
+        let mut file = file.clone();
+        file.description = masker().mask(&file.description).into_owned();
+        SKILL.write(&self.own.join(format!("{name}.json")), &file)
+    }
+
+    pub fn delete(&self, name: &str) -> Result<()> {
+        match self.find(name)? {
+            (path, false) => fs::remove_file(&path).map_err(|cause| Error::io("delete", &path, cause)),
+            (path, true) => Err(Error::new(ErrorCode::Refused, format!("the skill {} is the team's", quote(name)))
+                .with_hint(format!("remove {} as you would any file of the repository", path.display()))),
+        }
+    }
+
+    /// Holds for the text that `skill` was read from.
+    pub fn trust(&self, name: &str, skill: &Stored) -> Result<()> {
+        let _lock = Lock::wait(&self.trust.with_extension("lock"))?;
+        let mut trusted = self.trusted()?;
+        trusted.skills.entry(name.to_owned()).or_default().insert(skill.digest.clone());
+        TRUST.write(&self.trust, &trusted)
+    }
+
+    fn trusted(&self) -> Result<Trusted> {
+        Ok(TRUST.read(&self.trust)?.unwrap_or_default())
+    }
+
+    fn find(&self, name: &str) -> Result<(PathBuf, bool)> {
+        Self::check_name(name)?;
+        let places = [(self.own.clone(), false), (self.root.join(SHARED), true)];
+        let mut paths = places.into_iter().map(|(folder, is_shared)| (folder.join(format!("{name}.json")), is_shared));
+        paths.find(|(path, _)| path.symlink_metadata().is_ok()).ok_or_else(|| {
+            let names = self.names();
+            let near: Vec<_> = nearest(name, names.iter().map(String::as_str), 5).into_iter().map(quote).collect();
+            let hint = if near.is_empty() {
+                "`record` on browser_act makes one".into()
+            } else {
+                format!("there are {}", near.join(", "))
+            };
+            Error::new(ErrorCode::NotFound, format!("there is no skill {}", quote(name))).with_hint(hint)
+        })
+    }
+}
