@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::browser::view::{State, View};
+use crate::browser::view::{Node, State, View};
 use crate::words::words;
 
 /// A label that starts with one of these commits something, even where no request shows it.
@@ -32,20 +32,21 @@ pub(super) fn only_navigates(before: &View, index: usize, after: &View) -> bool 
     let label = words(&node.name);
     let starts_with = |list: &str| label.first().is_some_and(|first| list.split(' ').any(|word| word == first));
     let signs_out = label.windows(2).any(|pair| matches!(&*pair.concat(), "logout" | "signout" | "logoff"));
-    let count = |view: &View, wanted: fn(&crate::browser::view::Node) -> bool| {
-        view.nodes.iter().filter(|node| wanted(node)).count()
-    };
+    let count = |view: &View, wanted: fn(&Node) -> bool| view.nodes.iter().filter(|node| wanted(node)).count();
     let grew = |wanted| count(after, wanted) > count(before, wanted);
     let announced = grew(|node| node.is_announcement() && !node.name.is_empty());
+    // A field in a new row of a list is part of what was added; any other is part of a form that has opened.
+    let fields = |view: &View| {
+        let in_list =
+            |at: usize| view.ancestors(at).any(|outer| matches!(&*view.nodes[outer].role, "row" | "listitem"));
+        (0..view.nodes.len()).filter(|&at| view.nodes[at].is_field() && !in_list(at)).count()
+    };
     match &*node.role {
         "tab" => true,
         _ if signs_out || starts_with(COMMITS) || node.is(State::Pressed) || node.input_type == "submit" => false,
         _ if node.is(State::Collapsed) => true,
         "link" | "menuitem" | "treeitem" | "button" | "clickable" | "heading" if starts_with(MAY_COMMIT) => {
-            !announced
-                && (before.url != after.url
-                    || grew(|node| node.modal)
-                    || grew(|node| node.is_field()) && !grew(|node| node.is_row()))
+            !announced && (before.url != after.url || grew(|node| node.modal) || fields(after) > fields(before))
         }
         "link" | "menuitem" | "treeitem" | "button" | "clickable" | "heading" => !announced || before.url != after.url,
         _ => false,
@@ -62,6 +63,8 @@ mod tests {
         for (control, shows, expected) in [
             ("button Advanced", "textbox Port", true),
             ("button Add user", "dialog New user\n textbox Name", true),
+            ("button New label", "item\n textbox Name\nitem\n textbox Colour", true),
+            ("button Add task", "listitem\n textbox Title", false),
             ("button Add to cart", "button Checkout", false),
             ("button Delete account", "button Undo", false),
             ("link Sign out", "link Sign in", false),
