@@ -27,13 +27,13 @@ fn processes_in(home: &Path) -> usize {
 async fn a_route_opens_by_name_with_its_values_encoded() {
     let (project, site) = (next_app(), site());
     let client = project.mcp(&["--base-url", &site.url("/")]).await;
+    client.fails("open", json!({"route": "/users/:id"})).await.has("needs a value for id");
     client.ok("open", json!({"route": "settings"})).await.has("Your settings");
     client.ok("open", json!({"route": "/users/:id", "params": {"id": "a/b c", "tab": 2}})).await.has("A user");
     assert_eq!(site.requests("/users")[0].path, "/users/a%2Fb%20c?tab=2");
     client.ok("open", json!({"url": format!("127.0.0.1:{}", site.port)})).await.has("Home");
 
     client.fails("open", json!({"route": "/setings"})).await.has("there is no route").has("\"/settings\"");
-    client.fails("open", json!({"route": "/users/:id"})).await.has("needs a value for id");
     client.fails("open", json!({"url": "file:///a.html"})).await.has("allow_file_urls");
     assert_eq!((site.requests("/setings").len(), site.requests("/users").len()), (0, 1));
 }
