@@ -142,7 +142,7 @@ async fn origin_settings_hold_for_redirects_frames_workers_popups_and_sockets() 
         eval(&client, &format!("{socket}.catch((error) => error.name)")).await.has("SecurityError");
         eval(&client, &format!("new Promise((done) => new WebSocket('ws://{own}/socket').onerror = () => done(1))"))
             .await;
-        eval(&client, &format!("void open('{url}')")).await;
+        eval(&client, &format!("void open('{url}')")).await.has("refused");
         client.fails("open", json!({"url": site.url("/away")})).await.has("allowed_origins");
     }
     assert_eq!(site.requests("/socket").len(), 3);
@@ -171,7 +171,7 @@ async fn logs_put_failures_first_mask_credentials_and_say_what_they_dropped() {
 
 #[tokio::test]
 async fn a_trace_plays_back_in_playwright_and_holds_no_credentials() {
-    let page = r#"<button onclick="fetch('/api/name', {method: 'POST', body: 'q=1', headers: {authorization: 'tok-header'}})
+    let page = r#"<button onclick="fetch('/api/name', {method: 'POST', body: 'q=1', headers: {authorization: 'tok' + '-header'}})
         .then(async (r) => this.textContent = await r.text())">Load</button>"#;
     let start = get(async || ([("set-cookie", "sid=tok-cookie")], Redirect::temporary("/page")));
     let site = Site::new(&[("/page", page), ("/api/name", "Recorded")], Router::new().route("/start", start));

@@ -67,11 +67,12 @@ impl Actor<'_> {
             user_gesture: Some(true),
             ..CallFunctionOnParams::new(&*EVAL)
         });
-        frame.session.send(ReleaseObjectGroupParams::new(GROUP));
         let outcome = tokio::select! {
             outcome = self.tab.unless_blocked(self.deadline + self.tab.settings.timeout, running) => outcome,
             () = tokio::time::sleep_until(self.deadline) => Err(Error::new(ErrorCode::Timeout, "the script's promise did not settle in time")),
         };
+        // Not sooner: a script that opens a window lets the page take commands before it has returned.
+        frame.session.send(ReleaseObjectGroupParams::new(GROUP));
         let has_left = || self.tab.state().frame_of_document(frame.document).is_none();
         let outcome: Outcome = match outcome {
             Ok(Evaluated { result, exception_details: Some(_) }) => {

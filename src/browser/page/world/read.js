@@ -54,7 +54,9 @@ function readElement(element, manner, depth = 0) {
   if (tag === "br") return markup ? "<br>" : "\n";
   if (tag === "pre" && element instanceof HTMLElement) {
     const language = /lang(?:uage)?-([\w+#-]+)/.exec(`${element.className} ${element.firstElementChild?.className}`)?.[1];
-    const code = element.innerText.replace(/\n+$/, "");
+    // A button beside the code copies it, and is no part of it.
+    const listing = (element.querySelector(":scope > button") && [...element.querySelectorAll("code")].find(isRendered)) ?? element;
+    const code = listing.innerText.replace(/\n+$/, "");
     return markup ? `<pre><code${language ? ` class="language-${language}"` : ""}>${plain(code)}</code></pre>` : `\n${code.replaceAll(" ", "\ufdd1")}\n`;
   }
   if (element.matches(TABLES) && !element.querySelector(`${TABLES},pre,h1,h2,h3,iframe`)) {
@@ -81,10 +83,10 @@ function readElement(element, manner, depth = 0) {
   if (!markup) return isInline ? inner : `\n${inner}\n`;
   if (!inner.trim() && tag !== "hr") return inner;
   if (depth > MARKUP_DEPTH) return isInline ? inner : `${inner}<br>`;
-  if (element instanceof HTMLAnchorElement && /^(https?|mailto):/.test(element.href)) {
+  if (element instanceof HTMLAnchorElement && /^(https?|file|mailto):/.test(element.href)) {
     // A link within the page leads nowhere in a copy of it, and a lone sign is a heading's permalink.
     if (element.hash && element.href.split("#")[0] === location.href.split("#")[0] && !element.hash.includes("/")) return /^\s*[#¶§🔗]\s*$/u.test(inner) ? "" : inner;
-    const href = element.origin === location.origin && !element.pathname.startsWith("//") ? element.href.slice(element.origin.length) : element.href;
+    const href = element.host && element.origin === location.origin && !element.pathname.startsWith("//") ? element.href.slice(element.origin.length) : element.href;
     if (!/<(div|p|h\d|ul|pre)>/.test(inner)) inner = `<a href="${plain(href)}">${inner}</a>`;
     else inner += `<p>(<a href="${plain(href)}">link</a>)</p>`;
   }
