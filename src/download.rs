@@ -45,6 +45,7 @@ fn get(url: &Url) -> Result<ureq::Body> {
 
 /// The system's certificates are trusted, and the usual proxy variables obeyed, so that it works in an office.
 pub(crate) fn agent(url: &Url) -> ureq::Agent {
+    #[expect(deprecated, reason = "ring builds with a C compiler alone, and downloads are public files")]
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));

@@ -215,7 +215,7 @@ impl Driver {
         let run = async {
             let Step::Goto(to) = step else { return actor.perform(step).await };
             let url = match (&to.route, &to.url) {
-                (Some(route), _) => self.resolve_route(route, &to.params).await?.url,
+                (Some(route), _) => self.resolve_route(route, &to.params).await?,
                 (None, url) => {
                     self.resolve_url(url.as_deref().unwrap_or_default(), Url::parse(&turn.url()).ok().as_ref()).await?
                 }

@@ -55,7 +55,7 @@ impl Driver {
         let destination = async {
             match (&request.url, &request.route, &request.to) {
                 (Some(_), None, None) => Ok((None, None)),
-                (None, Some(route), None) => Ok((None, Some(self.resolve_route(route, &request.params).await?.url))),
+                (None, Some(route), None) => Ok((None, Some(self.resolve_route(route, &request.params).await?))),
                 (None, None, Some(to)) => {
                     self.plan(to, &request.params).await.map(|(plan, url)| (Some(plan), Some(url)))
                 }

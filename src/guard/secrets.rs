@@ -44,11 +44,6 @@ impl Secrets {
         Ok(Self { values, origins })
     }
 
-    /// Whether `text` asks for a secret.
-    pub fn is_named_in(text: &str) -> bool {
-        text.contains(OPEN)
-    }
-
     /// `text` with each `{{secret:NAME}}` replaced by its value, to be typed in the frame at `url`.
     /// Values are not expanded again, and `\{{secret:` is plain text.
     pub fn expand(&self, text: &str, url: &Url) -> Result<String> {

@@ -32,7 +32,9 @@ use std::sync::LazyLock;
 
 pub(crate) use self::graph::affected::{Affected, AffectedRoute, Role};
 pub use self::model::App;
-pub(crate) use self::model::{Atlas, Note, NoteKind, Route, RouteKind, Source};
+#[cfg(test)]
+pub(crate) use self::model::Source;
+pub(crate) use self::model::{Atlas, Note, NoteKind, Route, RouteKind};
 pub(crate) use self::refresh::Progress;
 pub use self::refresh::{Index, Refreshed};
 use crate::error::{Error, Result};

@@ -10,7 +10,7 @@ use axum::response::Redirect;
 use axum::routing::get;
 use serde_json::json;
 
-use crate::support::{Project, Site, Text, packages, until};
+use crate::support::{Client, Project, Site, Text, packages, until};
 
 /// A fixture app on its own dev server, which is ended with all that it started.
 struct DevServer {
@@ -55,6 +55,11 @@ impl DevServer {
         Self::start("edit-loop/vite", &pinned, &["vite", "--host", "127.0.0.1"]).await
     }
 
+    /// A cold dev server compiles for a long time on a small machine.
+    async fn mcp(&self) -> Client {
+        self.project.mcp(&["--timeout-ms", "45000"]).await
+    }
+
     fn edit(&self, file: &str, from: &str, to: &str) {
         let text = std::fs::read_to_string(self.project.root.join(file)).unwrap();
         self.project.write(file, text.has(from).replace(from, to));
@@ -72,7 +77,7 @@ impl Drop for DevServer {
 #[tokio::test]
 async fn on_vite_one_check_names_the_broken_routes_and_the_line() {
     let server = DevServer::vite().await;
-    let client = server.project.mcp(&[]).await;
+    let client = server.mcp().await;
     client.ok("open", json!({ "route": "/about" })).await.has("About the harbour");
     client.ok("check", json!({})).await.has("no route shows a change");
 
@@ -88,7 +93,7 @@ async fn on_vite_one_check_names_the_broken_routes_and_the_line() {
 #[tokio::test]
 async fn a_call_after_a_save_sees_the_new_code_or_its_compile_error() {
     let server = DevServer::vite().await;
-    let client = server.project.mcp(&[]).await;
+    let client = server.mcp().await;
     client.ok("map", json!({})).await;
     client.ok("open", json!({ "route": "/invoices" })).await.has("9.00 EUR");
     server.edit("src/Price.jsx", "EUR", "USD");
@@ -101,7 +106,7 @@ async fn a_call_after_a_save_sees_the_new_code_or_its_compile_error() {
 async fn on_next_one_check_names_the_broken_routes_and_the_line() {
     let pinned = ["next@16.0.1", "react@19.2.0", "react-dom@19.2.0"];
     let server = DevServer::start("edit-loop/next", &pinned, &["next", "dev", "--hostname", "127.0.0.1"]).await;
-    let client = server.project.mcp(&["--timeout-ms", "45000"]).await;
+    let client = server.mcp().await;
     client.ok("open", json!({ "route": "/orders" })).await.has("12.50 EUR");
     server.edit("app/Price.jsx", "EUR", "USD");
     client.ok("snapshot", json!({})).await.has("12.50 USD");
@@ -156,6 +161,7 @@ fn the_command_tells_each_kind_of_fault_and_writes_a_report() {
     ];
     assert_eq!(names.iter().map(status).collect::<Vec<_>>(), expected);
     assert!(site.requests("/logout").is_empty());
+    assert!(site.requests("/").iter().all(|request| request.method == "GET"));
     let report = std::fs::read_to_string(project.root.join("report.html")).unwrap();
     assert_eq!(report.has("&lt;img src=x&gt; broke").matches("data:image/jpeg").count(), 7);
 

@@ -15,8 +15,7 @@ const LOGIN: &str = r#"<style>body { margin: 0 } form { display: grid; grid-temp
   <button type="button" onclick="fetch('/asked?' + prompt('<img src=x> Your name?'))">Ask</button>
   <button type="button" onclick="window.open('/popup')">Single sign-on</button>
 </form>"#;
-const POPUP: &str =
-    r#"<button style="position: fixed; inset: 0" onclick="fetch('/granted').then(() => window.close())">Grant</button>"#;
+const POPUP: &str = r#"<button style="position: fixed; inset: 0" onclick="fetch('/granted').then(() => window.close())">Grant</button>"#;
 
 struct Scene {
     client: Client,

@@ -32,7 +32,7 @@ mod target;
 mod typing;
 
 pub(crate) use self::actor::{Actor, Rules};
-pub(crate) use self::aim::{Aiming, Point};
+pub(crate) use self::aim::Aiming;
 pub(crate) use self::hand::{Download, Hand, Transfer};
 pub(crate) use self::locate::{Element, Locating};
 pub(crate) use self::params::Params;

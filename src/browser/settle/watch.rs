@@ -86,9 +86,7 @@ impl Tab {
             after_frame = verdict == Verdict::Frame;
             match verdict {
                 Verdict::Frame => {}
-                Verdict::Wait(time) => {
-                    drop(changes.until(Instant::now() + Duration::from_secs_f64(time / 1000.0)).await)
-                }
+                Verdict::Wait(time) => _ = changes.until(Instant::now() + Duration::from_secs_f64(time / 1000.0)).await,
                 Verdict::Done { pending, timed_out } => {
                     let state = self.state();
                     let moved =

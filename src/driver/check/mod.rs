@@ -179,7 +179,7 @@ impl Run<'_> {
             return Ok(wanted.skipped(&format!("no value for {name} was seen; name it with a real path")));
         }
         let link = self.driver.link_to(self.atlas, &wanted.route, &params, &wanted.query).await?;
-        self.visit(wanted, &link.url).await
+        self.visit(wanted, &link).await
     }
 
     /// From the links seen so far, else from site memory, else from the links of the page that would list such things.
@@ -196,7 +196,7 @@ impl Run<'_> {
             && let Some(list) = wanted.listing_page(self.atlas)
             && let Ok(link) = self.driver.link_to(self.atlas, &list.route, &list.params, &[]).await
         {
-            let _ = self.visit(&list, &link.url).await;
+            let _ = self.visit(&list, &link).await;
             params.extend(self.linked_params(&wanted.route).await);
         }
         params

@@ -20,35 +20,29 @@ use crate::workspace::dev_server::{self, DevServer, Wanted};
 
 const ORIGIN_KEPT: Duration = Duration::from_secs(1);
 
-/// A deep link, which has passed the URL gate.
-#[derive(Debug, Clone)]
-pub(crate) struct Link {
-    pub url: Url,
-    pub route: Route,
-}
-
 impl Driver {
     /// The link to the route that `text` names by its pattern, a path or its name.
     /// Values in `params` that the route does not take become its query string.
-    pub(crate) async fn resolve_route(&self, text: &str, params: &Params) -> Result<Link> {
+    pub(crate) async fn resolve_route(&self, text: &str, params: &Params) -> Result<Url> {
         let atlas = self.index().await?.atlas();
         let mut chosen = choose::choose(&atlas, text)?;
         chosen.params.extend(params.clone());
         let mut link = self.link_to(&atlas, chosen.route, &chosen.params, &chosen.query).await?;
-        if link.url.fragment().is_none() {
-            link.url.set_fragment(chosen.fragment.as_deref());
+        if link.fragment().is_none() {
+            link.set_fragment(chosen.fragment.as_deref());
         }
         Ok(link)
     }
 
-    /// The link to a route that is already known. `query` holds more `key=value` pairs, encoded.
+    /// The link to a route that is already known, once it has passed the URL gate.
+    /// `query` holds more `key=value` pairs, encoded.
     pub(crate) async fn link_to(
         &self,
         atlas: &Arc<Atlas>,
         route: &Route,
         params: &Params,
         query: &[String],
-    ) -> Result<Link> {
+    ) -> Result<Url> {
         let remembered = self.remembered_params(route, params).await;
         self.note_remembered(&remembered);
         let mut path = Template::new(&route.pattern).fill(&params.clone().into_iter().chain(remembered).collect())?;
@@ -59,7 +53,7 @@ impl Driver {
         let origin = self.origin(atlas, app).await?;
         let url = mounted(app.url(&origin, route, &path), &origin, app);
         self.context.guards.urls.check(&url)?;
-        Ok(Link { url, route: route.clone() })
+        Ok(url)
     }
 
     /// The URL that `text` spells, once it has passed the URL gate. A bare `host:port` is one.

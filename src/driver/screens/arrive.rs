@@ -85,7 +85,7 @@ impl Driver {
             }
             _ => error,
         })?;
-        let url = hit.tab_select.iter().fold(String::from(link.url), |url, select| select.applied_to(url));
+        let url = hit.tab_select.iter().fold(String::from(link), |url, select| select.applied_to(url));
         let url = Url::parse(&url).map_err(Error::internal)?;
         Ok((Arrival { is_guess: hit.score < SURE, hit, rivals: hits, outcome: Outcome::Page }, url))
     }

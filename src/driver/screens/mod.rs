@@ -12,7 +12,7 @@ use std::time::Duration;
 use url::Url;
 
 pub(crate) use self::arrive::{Arrival, Outcome};
-pub(crate) use self::find::{Find, Finding, Found};
+pub(crate) use self::find::{Finding, Found};
 pub(crate) use self::trace::Traced;
 use super::link::{Params, Template, mounted};
 use super::{Driver, blocking};

@@ -34,7 +34,7 @@ impl Driver {
         let here = Url::parse(&turn.url()).ok();
         let home = match skill.all_steps_mut().next().zip(filled.first()) {
             Some((Step::Goto(to), Step::Goto(filled))) => match (&mut to.url, &filled.route) {
-                (_, Some(route)) => Some(self.resolve_route(route, &filled.params).await?.url),
+                (_, Some(route)) => Some(self.resolve_route(route, &filled.params).await?),
                 (Some(path), None) if filled.url.as_deref().is_some_and(is_path) => {
                     let home = self.home(here).await?;
                     *path = format!("{}/{}", home.origin().ascii_serialization(), path.trim().trim_start_matches('/'));
@@ -89,7 +89,7 @@ impl Driver {
             if let Step::Goto(to) = step
                 && let Some(route) = to.route.take()
             {
-                let url = linker.resolve_route(&route, &to.params).await?.url;
+                let url = linker.resolve_route(&route, &to.params).await?;
                 (to.url, to.params) = (Some(url[Position::BeforePath..].to_owned()), Params::new());
             }
         }

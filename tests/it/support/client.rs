@@ -78,10 +78,6 @@ impl Client {
         self.service.peer()
     }
 
-    pub fn pid(&self) -> u32 {
-        self.server.id().unwrap()
-    }
-
     /// What the server has written to stderr so far.
     pub fn log(&self) -> String {
         self.log.lock().unwrap().clone()
