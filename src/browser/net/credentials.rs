@@ -11,11 +11,12 @@ const NAME: &str = r"(?:[\w.\[\]-]*(?:password|passwd|secret|token|authorization
 static HEADER: LazyLock<Regex> = LazyLock::new(|| compile(&format!("^(?:{NAME}|x-.*-key|x-session.*)$")));
 
 /// In each, the first group stays and the rest of the match is the value.
-static PLACES: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+static PLACES: LazyLock<[Regex; 7]> = LazyLock::new(|| {
     let string = r#"(?:[^"\\]|\\.)+"#;
     [
         format!(r#"((?:^|[?&#]){NAME}=)[^&#\s"'<\\]+"#),
         format!(r#"("{NAME}"\s*:\s*"){string}"#),
+        format!(r#"((?-u:\b){NAME}\s*[:=]\s*['"])[^'"\s\\]{{8,}}"#),
         format!(r#"("name"\s*:\s*"{NAME}"\s*,\s*"value"\s*:\s*"){string}"#),
         format!(r#"(name="{NAME}"\s+(?:value|content)=")[^"]+"#),
         format!(r#"(name="{NAME}"\r\n\r\n)[^\r]+"#),
@@ -58,6 +59,7 @@ mod tests {
             ),
             (r#"{"apiKey": "a\"b", "author": "Ann"}"#, r#"{"apiKey": "***", "author": "Ann"}"#),
             (r#"{"name":"Set-Cookie","value":"a=b"}"#, r#"{"name":"Set-Cookie","value":"***"}"#),
+            ("config = {csrfToken: 'abcdefgh1', theme: 'midnight'}", "config = {csrfToken: '***', theme: 'midnight'}"),
             (r#"<input name="_csrf" value="abc">"#, r#"<input name="_csrf" value="***">"#),
         ] {
             assert_eq!(mask_text(text), masked);
