@@ -39,15 +39,15 @@ async fn nothing_is_submitted_after_a_fault_nor_strictly_after_a_miss() {
     let page = Open::page(SETTINGS).await;
     let form = |fields, strict| json!({"fields": fields, "submit": "Save", "strict": strict});
     page.client
-        .fails("form", form(json!({"Usrname": "a", "Nickname": "b"}), true))
+        .fails("form", form(json!({"Compny": "a", "Nickname": "b"}), true))
         .await
         .has("nothing was submitted")
         .has("nearest: e")
-        .has("\"Username\"");
+        .has("\"Company\"");
     page.client.fails("form", form(json!({"Land": "XX", "Nickname": "b"}), false)).await.has("no option \"XX\"");
     assert!(page.saved().is_empty());
     page.client
-        .ok("form", form(json!({"Usrname": "a", "Nickname": "c"}), false))
+        .ok("form", form(json!({"Compny": "a", "Nickname": "c"}), false))
         .await
         .has("NOT FILLED")
         .has("submitted");
