@@ -135,7 +135,14 @@ fn body(look: &Look, nothing_else: bool) -> Vec<String> {
     };
     let is_view = matches!(look.body, Body::View(_));
     if lines.is_empty() && is_view {
-        lines.push(if look.view.nodes.is_empty() { "(the page shows nothing)" } else { "(nothing matches)" }.into());
+        lines.push(
+            if look.view.nodes.iter().all(|node| node.silent) {
+                "(the page shows nothing)"
+            } else {
+                "(nothing matches)"
+            }
+            .into(),
+        );
     }
     lines.extend(look.passed.iter().take(PASSED_SHOWN).map(|text| format!("* came and went {}", quote(text))));
     if look.passed.len() > PASSED_SHOWN {
@@ -183,7 +190,7 @@ fn work_name(work: &Work, page: &str) -> String {
     match work.kind {
         WorkKind::Timer if work.repeats.is_some() => format!("loop every {delay} ms"),
         WorkKind::Timer => format!("timer {delay} ms"),
-        WorkKind::Frame | WorkKind::Task => "script loop".into(),
+        WorkKind::Frame | WorkKind::Task => "a script".into(),
         WorkKind::Parsing => "document".into(),
         WorkKind::Read if label.is_empty() => "stream".into(),
         WorkKind::Read | WorkKind::Stream => format!("stream {}", target()),

@@ -46,6 +46,7 @@ pub(crate) fn line(line: &Line) -> String {
     let mut words = head(line);
     words.extend(line.value.iter().map(|value| format!("= {}", quote(value))));
     words.extend(cut(line));
+    words.extend(line.named_by_placeholder.then(|| "empty".into()));
     words.extend((!line.input_type.is_empty()).then(|| line.input_type.clone()));
     words.extend(line.states.iter().map(|&state| state_name(state).into()));
     words.extend((!line.problem.is_empty()).then(|| quote(&line.problem)));

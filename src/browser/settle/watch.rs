@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use serde_json::json;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
 use super::machine::{Machine, Patience, Verdict};
@@ -133,8 +133,12 @@ impl Tab {
                 }
             }
         });
-        let mut reports =
-            self.unless_blocked(deadline.max(Instant::now()) + LAST_WORD, async { Ok(join_all(asked).await) }).await?;
+        let mut reports = {
+            // A page that is merely slow must not have its script stopped, so it is left to work on.
+            let limit = deadline.max(Instant::now()) + LAST_WORD;
+            let answers = async { Ok(timeout_at(limit, join_all(asked)).await) };
+            self.unless_blocked(limit + LAST_WORD, answers).await?.unwrap_or_else(|_| vec![still_running()])
+        };
         // Asked again, since the documents' answers came after any event that they caused.
         reports.push(protocol_report(&self.state(), mark));
         Ok(reports)
@@ -145,6 +149,10 @@ impl Tab {
 async fn patiently<T>(frame: &Frame, answer: impl Future<Output = Result<T>>) -> Option<T> {
     let answer = if frame.parent.is_none() { answer.await } else { timeout(FRAME_LIMIT, answer).await.ok()? };
     answer.inspect_err(|error| tracing::debug!("a document did not answer: {error}")).ok()
+}
+
+fn still_running() -> Report {
+    Report { work: vec![Work::new(WorkKind::Task, 0.0, None)], ..Report::default() }
 }
 
 fn between_documents() -> Report {

@@ -371,6 +371,8 @@ impl State {
 
     fn commit(&mut self, session: &Session, Navigated { frame: new }: Navigated) {
         if self.frames.get_index_of(new.id.as_str()) == Some(0) {
+            // Of the page before, only its messages are still news.
+            self.glimpses.retain(|glimpse| glimpse.announced);
             self.hot = HotChannel::since(self.requests.get(&new.loader_id).map(|request| request.began));
         }
         self.remove_below(&new.id, false);

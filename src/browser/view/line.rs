@@ -33,6 +33,8 @@ pub(crate) struct Line {
     pub states: Vec<State>,
     /// An input's type, where its role does not tell how to fill it.
     pub input_type: String,
+    /// It is empty, and its name is only an example, which could be taken for its value.
+    pub named_by_placeholder: bool,
     pub problem: String,
     pub href: String,
     pub options: Vec<String>,
@@ -60,6 +62,7 @@ impl Line {
             value: (!node.value.is_empty()).then(|| clip(&node.value, limit).into_owned()),
             states: node.states.clone(),
             input_type: if telling { node.input_type.clone() } else { String::new() },
+            named_by_placeholder: node.value.is_empty() && !node.name.is_empty() && node.name == node.placeholder,
             problem: clip(&node.problem, 300).into_owned(),
             href: if detail.close_up && hint != Some(&node.href) { node.href.clone() } else { String::new() },
             options: node.options.iter().take(shown).map(|option| clip(option, 60).into_owned()).collect(),
@@ -81,8 +84,14 @@ impl Line {
         let texts =
             [&self.name, &self.hint, &self.problem, &self.href].into_iter().chain(&self.value).chain(&self.options);
         let quoted: usize = texts.filter(|text| !text.is_empty()).map(|text| quote(text).len() + 2).sum();
-        let extras =
-            [self.cut > 0, self.rect.is_some(), !self.options.is_empty(), self.hidden, !self.problem.is_empty()];
+        let extras = [
+            self.cut > 0,
+            self.named_by_placeholder,
+            self.rect.is_some(),
+            !self.options.is_empty(),
+            self.hidden,
+            !self.problem.is_empty(),
+        ];
         quoted
             + self.role.len()
             + self.input_type.len()

@@ -7,6 +7,8 @@ use crate::text::fold;
 
 /// A table row with more text than this lays out a page, and its parts keep their own lines.
 const ROW_TEXT: usize = 400;
+/// An element beside its like that holds more than this is a column of the page, not a card.
+const CARD_NODES: usize = 40;
 const JOINED_TEXT: usize = 80;
 /// How many nodes away a repeat of a name still counts as its label.
 const NEARBY: usize = 2;
@@ -183,7 +185,8 @@ impl View {
 
     /// The row or card that holds this node.
     pub fn row_of(&self, index: usize) -> Option<usize> {
-        self.ancestors(index).find(|&outer| self.nodes[outer].is_row() && self.below(outer).len() > 1)
+        let row = self.ancestors(index).find(|&outer| self.nodes[outer].is_row() && self.below(outer).len() > 1);
+        row.filter(|&row| self.nodes[row].role != "item" || self.below(row).len() <= CARD_NODES)
     }
 
     /// The words of a row, without those of the node `except`.

@@ -17,7 +17,7 @@ pub(super) const TOOL: Tool = Tool {
         Param::new("urls", Shape::List(&Shape::Text), "Up to 10, a session each"),
         Param::new("label", Shape::Text, ""),
         Param::new("params", Shape::Object, ""),
-        Param::new("fresh", Shape::Boolean, "In a new tab"),
+        Param::new("fresh", Shape::Boolean, "Replace the tab"),
         Param::new("full", Shape::Boolean, ""),
         Param::SESSION,
         Param::WORKSPACE,

@@ -2,7 +2,7 @@
 
 import { receive } from "../channel.js";
 import { MESSAGE_SELECTOR, changes, isTicking, observeDocument } from "./changes.js";
-import { describeControl, fieldFingerprint, errorOverlay } from "./describe.js";
+import { describeControl, fieldFingerprint, errorOverlay, iconOf } from "./describe.js";
 import { eachChild, idOf, isRendered, pressable, tidy } from "./dom.js";
 import { forgetLabels, nameOf, valueOf } from "./names.js";
 import { CELLS, CONTAINERS, CONTROLS, isEditingHost, roleOf } from "./roles.js";
@@ -224,7 +224,7 @@ function walkDocument(options) {
     if (CELLS.has(role)) place.cell = cellNumber(element);
     if (label) walkLabel(element, label, place);
     const start = nodes.length;
-    const grouping = CONTAINERS.has(role) ? role : element.getAttribute("aria-modal") === "true" ? "dialog" : "";
+    const grouping = CONTAINERS.has(role) ? role : element.getAttribute("aria-modal") === "true" || isUnmarkedModal(element, style) ? "dialog" : "";
     const node = grouping || pressed || (element.firstElementChild && !CELLS.has(role) && isRepeated(element)) ? add(element, grouping || "item", place) : null;
     if (node) {
       place.parent = start;
@@ -234,6 +234,10 @@ function walkDocument(options) {
     if (element.hasAttributes() && element.matches(MESSAGE_SELECTOR) && (element.textContent?.length ?? 0) < 600) place.message = true;
     walkChildren(element, place);
     endText();
+    // Without its tick or cross, a label such as "Enabled" would read as the value.
+    if ((element.localName === "dd" || CELLS.has(role)) && nodes.length === start && !place.mute && element.querySelector("svg,i")) {
+      add(element, "text", place, element.getBoundingClientRect()).name = `(${["icon", iconOf(element) ?? []].flat().join(" ")})`;
+    }
     if (node && pressed) markClickable(element, node, start, place);
     else if (node && nodes.length === start + 1 && !/^(alert|status|dialog)$/.test(role)) nodes.pop();
   }
@@ -360,6 +364,17 @@ function viewportClip() {
 function cellNumber(cell) {
   if (cell instanceof HTMLTableCellElement) return cell.cellIndex + 1;
   return [...(cell.parentElement?.children ?? [])].indexOf(cell) + 1;
+}
+
+/**
+ * Older libraries give a modal no role, only a class and a layer over the whole viewport.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function isUnmarkedModal(element, style) {
+  if (style.position !== "fixed" || !/modal/i.test(element.getAttribute("class") ?? "")) return false;
+  const holds = (/** @type {string} */ selector) => [...element.querySelectorAll(selector)].some(isRendered);
+  return holds("button,input") && !holds("dialog,[role$=dialog],[aria-modal=true]") && hasBackdrop(element);
 }
 
 /** Whether something fixed fills the viewport behind a dialog. @param {Element} dialog */

@@ -125,7 +125,8 @@ function glanceAt(element) {
 function glance() {
   for (const element of glances) {
     if (!element.isConnected || (element.textContent?.length ?? 0) > MESSAGE_LENGTH * 4) continue;
-    const region = closest(element, MESSAGE_SELECTOR) ?? element.querySelector(MESSAGE_SELECTOR);
+    const named = closest(element, MESSAGE_SELECTOR) ?? element.querySelector(MESSAGE_SELECTOR);
+    const region = named && named.textContent.length <= MESSAGE_LENGTH * 4 && !element.querySelector("input,select,textarea") ? named : null;
     if (!region && (closest(element, "tr,li,button,a,label,[contenteditable],textarea,[role=combobox],[role=listbox],[role=menu]") || element.querySelector("input,select,textarea,tr,li,label,[role=option],[role=menuitem]"))) continue;
     // A live region for screen readers alone is one pixel wide, whatever it holds.
     if (!isRendered(element) || [element, region ?? element].some((box) => box.getBoundingClientRect().width === 1)) continue;

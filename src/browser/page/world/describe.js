@@ -58,9 +58,14 @@ function outspokenText(element, role) {
 /** Something to know a nameless control by. @param {Element} element */
 function hintOf(element) {
   const tip = element.getAttribute("data-tooltip-content") ?? element.getAttribute("data-tooltip") ?? element.getAttribute("data-original-title");
+  const datum = [...element.attributes].find(({ name }) => /^data-(value|color|action|name|id)$/.test(name))?.value;
+  return tidy(tip ?? iconOf(element) ?? element.textContent?.slice(0, 40) ?? "") || datum || undefined;
+}
+
+/** The name of the icon in an element, by its class. @param {Element} element */
+export function iconOf(element) {
   const icons = [element, ...element.querySelectorAll("svg,i,span")].slice(0, 4);
-  const icon = icons.map((icon) => icon.getAttribute("class")?.match(ICON_CLASS)?.[1]).find(Boolean);
-  return tidy(tip ?? icon ?? element.textContent?.slice(0, 40) ?? "") || undefined;
+  return icons.map((icon) => icon.getAttribute("class")?.match(ICON_CLASS)?.[1]).find(Boolean);
 }
 
 /**
