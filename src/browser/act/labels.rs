@@ -55,10 +55,13 @@ fn rank(view: &View, index: usize, label: &str) -> Option<(usize, Fit, u8, bool)
         "text" | "heading" => {
             let next = (index + 1..view.nodes.len()).find(|&next| !view.nodes[next].is_group())?;
             let fit = fit.filter(|fit| *fit == Fit::Whole && is_mark(&view.nodes[next]))?;
-            Some((next, fit, 4, fields_in(next..view.nodes.len().min(next + 4)).len() > 1))
+            let by_group = fields_in(next..view.nodes.len().min(next + 4)).len() > 1;
+            // A column's heading is no label for the checkbox of the first row.
+            let is_own = view.nodes[next].cell == 0 || view.row_of(next) == view.row_of(index);
+            is_own.then_some((next, fit, 4, by_group))
         }
         // A button that opens a list of options, or that stays pressed.
-        "button" if node.is(State::Collapsed) || node.is(State::Pressed) => {
+        "button" if node.cell == 0 && (node.is(State::Collapsed) || node.is(State::Pressed)) => {
             let by_lead = || self::fit(view.lead(index)?, label);
             Some((
                 index,

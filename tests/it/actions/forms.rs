@@ -77,3 +77,16 @@ async fn a_rejected_submit_is_a_failure() {
     page.client.fails("form", form("a@c")).await.has("failed with HTTP 500");
     assert_eq!(page.saved().len(), 1);
 }
+
+#[tokio::test]
+async fn the_headings_of_a_table_are_no_fields() {
+    let page = Open::page(
+        "<table><tr><th><button aria-expanded=false aria-haspopup=menu>User</button><th>Role
+         <tr><td><input type=checkbox id=c aria-label='Select row'><td><p>Admin</p></table>",
+    )
+    .await;
+    let reply = page.client.fails("form", json!({"fields": {"User": "ada", "Role": true}})).await;
+    reply.has("nothing shown matches \"User\"").has("nothing shown matches \"Role\"");
+    assert_eq!(page.eval("c.checked").await, false);
+    page.ok(json!([{"do": "read", "target": {"css": "table"}}])).await.has("read: \"User | Role\\n").has("| Admin");
+}

@@ -98,6 +98,10 @@ export function readText({ id }) {
   if (isPassword(element)) return heldBy(element) && "***";
   if (/^(toggle|radio)$/.test(kindOf(element)) && !textOf(element)) return checkedOf(element) ? "checked" : "unchecked";
   if (element.matches("input:not([type=submit],[type=button]),textarea,select,[role=slider]")) return heldBy(element);
+  if (element instanceof HTMLElement && element.matches("table,thead,tbody,tr")) {
+    const rows = element.matches("tr") ? [element] : [...element.querySelectorAll("tr")].filter(isSeen);
+    return rows.map((row) => [...row.children].map(textOf).join(" | ")).join("\n");
+  }
   const hasShadows = shadowOf(element) || queryDeep(element, "*").some((inner) => shadowOf(inner) || inner.localName === "slot");
   return (element instanceof HTMLElement && !hasShadows && element.innerText.trim()) || textOf(element) || element.getAttribute("value") || "";
 }
