@@ -96,7 +96,9 @@ impl Driver {
         let state = turn.state();
         let is_filtered = asked.all || asked.pattern.is_some() || asked.method.is_some() || asked.status.is_some();
         let wanted = |request: &&Request| {
-            (is_filtered || request.has_failed() && !request.url.ends_with("/favicon.ico"))
+            (is_filtered
+                || request.failure.as_deref() == Some("blocked")
+                || request.has_failed() && !request.url.ends_with("/favicon.ico"))
                 && asked.pattern.as_ref().is_none_or(|pattern| fits_url(pattern, &request.url))
                 && asked.method.as_ref().is_none_or(|method| *method == request.method)
                 && asked.status.is_none_or(|status| request.status == Some(status))

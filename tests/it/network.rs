@@ -96,6 +96,7 @@ async fn blocking_and_going_offline_keep_requests_from_the_server() {
     eval(&client, "load('img', '/one.png')").await.has("failed").lacks("! request");
     client.ok("net", json!({"action": "block", "pattern": "/api/"})).await.has(r#"block "images", stopped 1"#);
     eval(&client, "get('/api/items')").await.has("failed");
+    client.ok("net", json!({"action": "requests"})).await.has("GET /api/items blocked");
     client.ok("net", json!({"action": "allow"})).await;
     client.ok("net", json!({"action": "offline"})).await;
     eval(&client, "get('/api/items').then((got) => got + navigator.onLine)").await.has("failedfalse");

@@ -49,13 +49,13 @@ async fn an_article_comes_without_its_chrome_and_with_its_frames() {
 #[tokio::test]
 async fn tables_fill_their_spans_and_records_follow_their_schema() {
     let page = r#"<table><caption>Ports</caption><tr><th colspan=2>Place<tr><td rowspan=2>Italy<td><a href="/g">Genoa</a><tr><td>Bari</table>
-        <div role=grid aria-rowcount=90><div role=row><span role=gridcell>A</span><span role=gridcell><input value=B></span></div></div>"#;
+        <div role=grid aria-rowcount=90><div role=row><span role=gridcell>A</span><span role=gridcell><input value=B></span><span role=gridcell><svg class="octicon-x"></svg></span></div></div>"#;
     let site = Site::pages(&[("/", page)]);
     let client = opened(&site, &[]).await;
     let tables = client.ok("extract", json!({"as": "table"})).await;
     tables
         .has("[\"Place\",\"Place\"]\n[\"Italy\",\"Genoa\"]\n[\"Italy\",\"Bari\"]")
-        .has(r#"["A","B"]"#)
+        .has(r#"["A","B","(icon x)"]"#)
         .has("rendered of 90");
     client.ok("extract", json!({})).await.has("| Italy | [Genoa](/g) |");
     let records = client

@@ -1,5 +1,6 @@
 // The page as content: its article, links, tables and records. Only what is rendered counts.
 
+import { iconOf } from "./describe.js";
 import { closest, eachChild, idOf, isRendered, parentOf, queryDeep } from "./dom.js";
 
 const NEVER_READ = /^(script|style|noscript|template|svg|canvas|object|video|audio|datalist)$/;
@@ -77,6 +78,11 @@ function readElement(element, manner, depth = 0) {
         inner += whiteSpaceCollapse === "collapse" ? plain(text.replace(/\s+/g, " ")) : plain(text).replaceAll("\n", markup ? "<br>" : "\n");
       }
     });
+  }
+  // A tick or a cross is often the whole of a value.
+  if (!inner.trim() && element.matches(`dd,${TABLE_CELLS}`)) {
+    const icon = element.querySelector("[aria-label]")?.ariaLabel ?? iconOf(element);
+    if (icon) inner = plain(`(icon ${icon})`);
   }
   const isInline = /^(inline|contents|ruby|math)/.test(display);
   if (display.startsWith("inline-") || display === "table-cell") inner = ` ${inner} `;
