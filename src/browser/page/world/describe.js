@@ -9,7 +9,7 @@ import { isPassword, statesOf } from "./roles.js";
 
 const VALUE_LENGTH = 20000;
 const OPTIONS_KEPT = 400;
-const ICON_CLASS = /(?:^|\s)(?:lucide|octicon|fa|bi|mdi|icon|tabler-icon|i-[a-z]+)[-:]((?!solid|regular|fw|lg|sm)[a-z][a-z0-9-]+)/;
+const ICON_CLASS = /(?:^|\s)(?:lucide|octicon|fa|bi|mdi|icon|tabler-icon|i-[a-z]+)[-:]((?!solid|regular|fw|lg|sm)[a-z][a-z0-9-]*)/;
 
 /**
  * @param {Element} element
