@@ -129,7 +129,7 @@ impl Host {
         let unsaid = LOOSENING.iter().filter(|name| !hello.given.contains_key(**name));
         let remarks =
             unsaid.filter_map(|name| Some(format!("the host was started with {}", own.get(*name)?.shown(name))));
-        Ok((welcome(remarks.collect()), Some(Attend::Serve(server))))
+        Ok((welcome(remarks.collect()), Some(Attend::Serve(Box::new(server)))))
     }
 
     /// The host's settings with the caller's own laid over them. One that cannot change in a running host is refused.
@@ -150,6 +150,6 @@ impl Host {
 }
 
 enum Attend {
-    Serve(Server),
+    Serve(Box<Server>),
     Stop,
 }

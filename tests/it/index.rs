@@ -45,7 +45,8 @@ fn only_what_changed_is_parsed_again_in_any_worktree() {
 #[test]
 fn encodings_and_line_ends_give_the_same_facts() {
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    let variants: [&dyn Fn(&str) -> Vec<u8>; 4] = [
+    type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let variants: [Encode<'_>; 4] = [
         &|text| format!("\u{feff}{text}").into_bytes(),
         &|text| text.replace('\n', "\r\n").into_bytes(),
         &utf16,

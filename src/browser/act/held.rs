@@ -40,7 +40,7 @@ pub(super) fn compare_rich(typed: &str, held: &str) -> Held {
     // Of a long text, a code editor draws only the lines around the caret.
     let lines = |text| str::lines(text).map(str::trim).filter(|line| !line.is_empty());
     let is_excerpt = lines(held).count() >= DRAWN_LINES
-        && lines(held).last() == lines(typed).last()
+        && lines(held).next_back() == lines(typed).next_back()
         && lines(held).all(|line| typed.contains(line));
     if visible(typed).eq(visible(held)) || is_excerpt { Held::Same } else { Held::Other }
 }
@@ -57,6 +57,10 @@ fn number(text: &str) -> Option<String> {
         Some((whole, rest)) if rest.len() != 4 || rest.starts_with('.') && !whole.contains('.') => (whole, &rest[1..]),
         _ => (digits, ""),
     };
+    // One sign cannot both group and be the point, as it seems to in `555.123.4567`.
+    if !fraction.is_empty() && digits[whole.len()..].chars().next().is_some_and(|point| whole.contains(point)) {
+        return None;
+    }
     let mut groups = whole.split([',', '.']);
     let is_grouped =
         groups.next().is_some_and(|first| first.len() <= 3 || first == whole) && groups.all(|group| group.len() == 3);

@@ -19,7 +19,8 @@ pub(super) fn says(text: &str, words: &str) -> bool {
     text.char_indices().filter(|(at, _)| text[*at..].starts_with(&words)).any(|(at, _)| {
         let joins_before = text[..at].ends_with(is_letter) && words.starts_with(is_letter);
         let is_digit = |c: char| c.is_ascii_digit();
-        !joins_before && !(words.ends_with(is_digit) && text[at + words.len()..].starts_with(is_digit))
+        let joins_after = words.ends_with(is_digit) && text[at + words.len()..].starts_with(is_digit);
+        !joins_before && !joins_after
     })
 }
 

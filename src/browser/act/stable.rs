@@ -194,7 +194,7 @@ impl Step {
             Self::Select(select) => vec![Some(&mut select.target)],
             Self::Check(check) => vec![Some(&mut check.target)],
             Self::Form(form) => {
-                let button = if let Submit::By(button) = &mut form.submit { Some(button) } else { None };
+                let button = if let Submit::By(button) = &mut form.submit { Some(&mut **button) } else { None };
                 form.fields
                     .0
                     .iter_mut()

@@ -153,7 +153,7 @@ pub(crate) enum Submit {
     #[default]
     No,
     Yes,
-    By(Target),
+    By(Box<Target>),
 }
 
 impl Serialize for Submit {

@@ -58,7 +58,7 @@ impl Actor<'_> {
 
     /// The button to press; none if the form has no button, and takes Enter.
     async fn submitter(&mut self, step: &Fill, filled: &[&Element]) -> Result<Option<Element>> {
-        let named = if let Submit::By(button) = &step.submit { Some(button) } else { None };
+        let named = if let Submit::By(button) = &step.submit { Some(&**button) } else { None };
         let mut own = match named.map(Target::plain_label) {
             Some(None) => Vec::new(),
             name => self.own_buttons(filled, name.flatten()).await?,

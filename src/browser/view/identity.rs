@@ -61,6 +61,12 @@ impl<'a> Scopes<'a> {
         leaves.fold(0, |sum, node| digest((sum, &node.role, &node.name)))
     }
 
+    /// What the row says first, a mere number aside.
+    fn title(&self, row: usize) -> Option<&'a str> {
+        let leaves = self.view.nodes[self.view.below(row)].iter().filter(|node| !node.is_group() && !node.is_field());
+        leaves.map(|node| &*node.name).find(|name| name.len() > 2)
+    }
+
     fn words(&self, row: usize, with_values: bool) -> Vec<&'a str> {
         let leaves = self.view.nodes[self.view.below(row)].iter().filter(|node| !node.is_group() && !node.ticking);
         let texts = leaves.flat_map(|node| [&*node.name, if with_values { &*node.value } else { "" }]);
@@ -181,6 +187,10 @@ fn pair_rows(old: &Scopes<'_>, new: &Scopes<'_>, mut open: Pairing) -> Vec<(usiz
     let mut owners: HashMap<&str, usize> = HashMap::new();
     all_old.iter().flat_map(|&row| old.words(row, false)).for_each(|word| *owners.entry(word).or_default() += 1);
     let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    // With no other record beside it, all of a row's words look like its own, "Order" and "Delete" too.
+    let has_header =
+        |row: usize| old.view.nodes[row].parent.is_some_and(|parent| old.view.nodes[parent].role == "table");
+    let is_lone = |row: usize| all_old.len() <= 1 + usize::from(has_header(row));
     let own_words =
         |row: usize| -> Vec<&str> { old.words(row, false).into_iter().filter(|word| owners[word] == 1).collect() };
     let mut holders: HashMap<&str, Vec<usize>> = HashMap::new();
@@ -206,7 +216,9 @@ fn pair_rows(old: &Scopes<'_>, new: &Scopes<'_>, mut open: Pairing) -> Vec<(usiz
             .map(|rows| rows[0]);
         for heir in heirs {
             let has_name = holders.get(name).is_some_and(|rows| rows.contains(&heir));
-            if has_name || kept(heir) * 2 > words.len() {
+            let is_heir =
+                if is_lone(row) { old.title(row) == new.title(heir) } else { has_name || kept(heir) * 2 > words.len() };
+            if is_heir {
                 votes.insert((row, heir), kept(heir) + usize::from(has_name));
             }
         }

@@ -84,8 +84,8 @@ fn refusal(request: &Request, port: u16, token: &Token) -> Option<Response> {
     let sent = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let host = sent(header::HOST)
         .filter(|host| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{port}")));
-    if !host.is_some_and(|host| sent(header::ORIGIN).is_none_or(|origin| origin.strip_prefix("http://") == Some(host)))
-    {
+    let is_own_origin = sent(header::ORIGIN).is_none_or(|origin| origin.strip_prefix("http://") == host);
+    if host.is_none() || !is_own_origin {
         return Some((StatusCode::FORBIDDEN, "this view is only for its own page on loopback\n").into_response());
     }
     let offered = request.uri().query().and_then(|query| query.split('&').find_map(|pair| pair.strip_prefix("token=")));
