@@ -12,7 +12,7 @@ import rows
 from apps import Fixtures, Gitea, Wagtail
 from setup import ROOT, Missing, prepare
 
-ROWS = {"start": rows.start, "small": rows.small, "tasks": rows.tasks, "views": rows.views, "memory": rows.memory}
+ROWS = {row.__name__: row for row in [rows.start, rows.small, rows.tasks, rows.views, rows.memory, rows.endurance]}
 
 
 def main() -> int:

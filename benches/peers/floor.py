@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import subprocess
 import tempfile
 import time
@@ -11,6 +12,7 @@ from client import Failed
 from setup import Machine
 from tasks import Task
 
+SILENCE_S = 20
 LOADED = "Page.domContentEventFired"
 
 
@@ -46,6 +48,8 @@ class Floor:
 
     def read(self) -> Any:
         while b"\0" not in self.unread:
+            if not select.select([self.input], [], [], SILENCE_S)[0]:
+                raise Failed("the floor's page did not load")
             if not (chunk := os.read(self.input, 1 << 16)):
                 raise Failed("the browser exited")
             self.unread += chunk

@@ -157,6 +157,21 @@ def memory(bench: Bench) -> Figures:
     return samples.medians()
 
 
+def endurance(bench: Bench) -> Figures:
+    """Portolan's memory over 5,000 calls: of each ten, one opens a page, two click, and the rest look."""
+    figures: Figures = {}
+    with bench.start(Portolan) as tool:
+        for calls in range(10, 5001, 10):
+            tool.open(f"{bench.fixtures.url}/settings?{calls}")
+            for name in ["Save", "Network"]:
+                tool.client.call("browser_act", steps=[{"do": "click", "target": name}])
+            for look in range(7):
+                tool.client.call("browser_snapshot", full=look % 2 == 0)
+            if calls in (500, 2500, 5000):
+                figures[f"memory after {calls:,} calls (PSS), MiB"] = {tool.name: proportional_mib(str(tool.folder))}
+    return figures
+
+
 def proportional_mib(mark: str) -> float:
     """The memory of the processes that carry `mark`, and of all that they started."""
     parents, found = {}, set()

@@ -61,7 +61,7 @@ def on_gitea(gitea: Gitea, unique: str) -> list[Task]:
     )
     issue = Step(
         f"{url}/{USER}/{unique}/issues/new",
-        Control("button", "Create Issue", "#new-issue button.primary"),
+        Control("button", "Create Issue", "#new-issue button.primary:not([type=button])"),
         "Close Issue",
         {text("Title", "#issue_title"): "Reef not charted"},
     )

@@ -9,7 +9,6 @@ use super::plan::Wanted;
 use super::{CheckedRoute, Fault, Run, Status};
 use crate::browser::Tab;
 use crate::browser::net::{Problem, ProblemKind};
-use crate::browser::picture::{Encoding, Subject};
 use crate::browser::settle::{Mark, Patience, Settled};
 use crate::browser::view::View;
 use crate::driver::open::is_elsewhere;
@@ -39,8 +38,7 @@ impl Run<'_> {
                 }
                 self.keep_links(&view);
                 if self.pictures {
-                    let taken = tab.picture(Subject::Viewport, Encoding::Jpeg(60), self.driver.step_deadline()).await;
-                    route.picture = taken.ok().map(|picture| picture.bytes);
+                    route.picture = tab.jpeg(self.driver.step_deadline()).await.ok();
                 }
                 self.idle_tabs.lock().push(tab);
             }
