@@ -233,10 +233,11 @@ async fn a_number_that_a_poller_keeps_rewriting_is_told_when_it_changes() {
 #[tokio::test]
 async fn icons_placeholders_and_unmarked_modals_do_not_mislead() {
     let html = r##"<dl><dt>Enabled<dd><svg class="octicon-x" aria-hidden="true" width="9" height="9"></svg></dl>
+        <h2>Hooks <div role="menu" style="cursor: pointer">Add hook</div></h2>
         <input placeholder="#c320f6"> <button onclick="layer.hidden = false">Edit</button>
         <div id="layer" class="ui modals" style="position: fixed; inset: 0" hidden><button>Close</button></div>"##;
     let page = Opened::pages(&[("/", html)]).await;
-    page.view.has("(icon x)").has(r##"textbox "#c320f6" empty"##);
+    page.view.has("(icon x)").has(r#"clickable "Add hook""#).has(r##"textbox "#c320f6" empty"##);
     page.click("Edit").await.has("dialog");
     page.snapshot(json!({ "full": true })).await.has("Close").lacks("Enabled");
 }

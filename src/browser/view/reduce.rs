@@ -239,6 +239,15 @@ fn without_numbers(text: &str) -> String {
 fn row_kind(view: &View, index: usize) -> Option<(u64, bool)> {
     let node = &view.nodes[index];
     let inside = &view.nodes[index..node.end];
+    // The cells of a heat map or a calendar would crowd all else out, and say nothing.
+    let is_blank = |node: &Node| {
+        node.role == "clickable" && node.name.is_empty() && node.hint.is_empty() && node.test_id.is_empty()
+    };
+    if is_blank(node) {
+        return Some((0, true));
+    } else if inside.len() > 1 && node.role == "item" && inside[1..].iter().all(is_blank) {
+        return Some((1, false));
+    }
     if !node.is_row() {
         let plain =
             (node.is_text() && !node.silent || node.role == "option") && !node.message && node.states.is_empty();
@@ -363,6 +372,13 @@ mod tests {
             names(&outline(&table(40), Selection { filter: Some("USER31".into()), ..roomy() })),
             ["user31", "Edit"]
         );
+    }
+
+    #[test]
+    fn nameless_cells_fold() {
+        let week = format!("item\n{}", " clickable\n".repeat(7));
+        assert_eq!(outline(&week.repeat(52), roomy()).entries.len(), 3 * 7 + 1);
+        assert_eq!(outline(&"clickable\n".repeat(365), roomy()).entries.len(), 3 + 1);
     }
 
     #[test]

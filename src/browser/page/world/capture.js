@@ -210,8 +210,10 @@ function walkDocument(options) {
     const { display } = style;
     place.pointer = style.cursor === "pointer";
     const label = element instanceof HTMLLabelElement ? element.control : null;
+    // A heading's words are its name already, but a drop-down in it is a control of its own.
+    const inHeading = outer.mute && nodes[outer.parent]?.role === "heading" && element.matches("[role],[tabindex]");
     const pressed =
-      !label && !outer.mute && element !== document.body &&
+      !label && (!outer.mute || inHeading) && element !== document.body &&
       ((place.pointer && !outer.pointer) || pressable.has(element) || element.hasAttribute("onclick") || element.getAttribute("draggable") === "true");
     const inline = display === "inline" || display === "contents";
     if (inline && !pressed && !label && !CONTAINERS.has(role)) {
@@ -221,6 +223,7 @@ function walkDocument(options) {
 
     endText();
     place.block = element;
+    if (pressed && inHeading) place.mute = false;
     if (CELLS.has(role)) place.cell = cellNumber(element);
     if (label) walkLabel(element, label, place);
     const start = nodes.length;
