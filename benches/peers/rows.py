@@ -17,7 +17,7 @@ from floor import Floor
 from report import TASK_CALLS, TASK_TIME, TASK_TOKENS, Figures
 from setup import Machine
 from tasks import Control, Step, Task, nested_tab, on_gitea, text
-from tools import BATCH, DEFAULT, Playwright, Portolan, Tool, seen
+from tools import BATCH, DEFAULT, Playwright, PlaywrightBatch, Portolan, Tool, seen
 
 
 @dataclass(frozen=True)
@@ -134,17 +134,20 @@ def views(bench: Bench) -> Figures:
         ]
     ]
     pages += [f"{wagtail}/{path}" for path in ["", "pages/3/edit/", "users/", "account/"]]
-    fields = {text("Username", ""): USER, text("Password", ""): PASSWORD}
+    fields = {text("Username", "#id_username"): USER, text("Password", "#id_password"): PASSWORD}
     wagtail_login = Task(
-        "log in", [Step(f"{wagtail}/login/", Control("button", "Sign in", ""), "Pages", fields)], lambda: True
+        "log in",
+        [Step(f"{wagtail}/login/", Control("button", "Sign in", "button[type=submit]"), "Pages", fields)],
+        lambda: True,
     )
     shown: dict[str, list[str]] = {}
-    kinds: list[type[Tool]] = [Portolan, Playwright]
-    for kind in kinds:
+    # Playwright's snapshot does not name Wagtail's button, so it logs in by selector.
+    kinds: dict[str, type[Tool]] = {Portolan.name: Portolan, Playwright.name: PlaywrightBatch}
+    for name, kind in kinds.items():
         with bench.start(kind) as tool:
             tool.run(bench.gitea_tasks()[0])
             tool.run(wagtail_login)
-            shown[kind.name] = [tool.open(page) for page in pages]
+            shown[name] = [tool.open(page) for page in pages]
     return {"views of ten pages, tokens": {name: sum(bench.machine.tokens(texts)) for name, texts in shown.items()}}
 
 
