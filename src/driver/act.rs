@@ -246,7 +246,7 @@ impl Driver {
         let errors = steps.iter().filter_map(|ran| ran.error.as_ref());
         let reserved =
             sizes.iter().map(|size| room_for_each.min(*size)).chain(errors.map(|error| error.message().len() + 200));
-        let looking = Looking { full: showing == Showing::Full, selection: self.selection(reserved.sum()) };
+        let looking = Looking { full: showing == Showing::Full, opened: false, selection: self.selection(reserved.sum()) };
         let settled = steps.iter().rev().find_map(|ran| ran.record.settled.clone()).unwrap_or_default();
         Acted { page: self.report_on(turn, view, looking, settled), steps, room_for_each }
     }

@@ -15,7 +15,6 @@ use crate::error::{Error, Result};
 use crate::guard::masker;
 use crate::text::count;
 
-const PAGES_AT_ONCE: usize = 6;
 const MOST_PAGES: usize = 20;
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -104,20 +103,22 @@ impl Driver {
         }
         let page = Url::parse(&self.turn(false).await?.url()).ok();
         let reads: Vec<_> = urls.into_iter().map(|url| self.read_page(url, page.as_ref(), wanted, selector)).collect();
-        Ok(futures::stream::iter(reads).buffered(PAGES_AT_ONCE).collect().await)
+        Ok(futures::stream::iter(reads).buffered(super::sessions::READERS).collect().await)
     }
 
     async fn read_page(&self, mut url: String, page: Option<&Url>, wanted: &Wanted, selector: Option<&str>) -> Source {
         let mut status = None;
         let read = async {
             let address = self.resolve_url(&url, page).await?;
-            let tab = self.background_tab().await?;
-            self.context.network.join(&self.session, &tab).await;
+            let reader = self.reader(&address).await?;
+            let tab = &reader.tab;
             if tab.navigate(&address, self.step_deadline()).await?.timed_out {
                 self.call.note(format!("! {address} was still loading when it was read"));
             }
             (url, status) = (tab.url(), tab.state().status());
-            self.read_tab(&tab, wanted, selector).await
+            let reading = self.read_tab(tab, wanted, selector).await?;
+            self.put_down(reader);
+            Ok(reading)
         };
         let reading = self.call.bound("reading it", read).await;
         Source { url, status, reading }

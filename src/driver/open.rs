@@ -89,8 +89,8 @@ impl Driver {
         }
         let selection = self.selection(if plan.is_some() { ARRIVAL_BYTES } else { 0 });
         let at = turn.url();
-        let (page, route) =
-            tokio::join!(self.report(&turn, Looking { full: request.full, selection }, settled), self.route_at(&at));
+        let looking = Looking { full: request.full, opened: true, selection };
+        let (page, route) = tokio::join!(self.report(&turn, looking, settled), self.route_at(&at));
         let mut page = Page { route, arrival: plan, ..page? };
         page.redirected_from = is_redirected.then(|| url.into());
         Ok(page)

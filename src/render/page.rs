@@ -65,20 +65,16 @@ fn place(page: &Page) -> Vec<String> {
     let title = title
         .filter(|title| before.is_none_or(|before| before.title != *title))
         .map(|title| format!(" {}", quote(&clip(title, 120))));
+    let status = page.status.filter(|status| *status != 200).map(|status| format!(" HTTP {status}")).unwrap_or_default();
     match before {
+        Some(before) if page.look.as_ref().is_some_and(|look| look.view.document != before.document) => {
+            lines.push(format!("@ loaded again{}{status}", title.unwrap_or_default()))
+        }
         Some(before) if before.url != page.url => {
             lines.push(format!("@ {}{}", address(&page.url, &before.url), title.unwrap_or_default()))
         }
         Some(_) => lines.extend(title.map(|title| format!("@ title{title}"))),
-        None => {
-            let status = page.status.filter(|status| *status != 200).map(|status| format!(" HTTP {status}"));
-            lines.push(format!(
-                "@ {}{}{}",
-                address(&page.url, ""),
-                title.unwrap_or_default(),
-                status.unwrap_or_default()
-            ));
-        }
+        None => lines.push(format!("@ {}{}{status}", address(&page.url, ""), title.unwrap_or_default())),
     }
     lines.extend(page.redirected_from.iter().map(|asked| format!("@ redirected from {}", address(asked, &page.url))));
     lines.extend(page.route.iter().map(super::find::route));

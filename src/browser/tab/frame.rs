@@ -82,6 +82,7 @@ impl Frame {
         function: &'static str,
         argument: &A,
     ) -> impl Future<Output = Result<Returned>> + use<A> {
+        tracing::trace!("call {function}");
         let values = [function.into(), serde_json::to_value(argument).unwrap_or_default()];
         let reply = self.session.call_as::<Evaluated, _>(CallFunctionOnParams {
             unique_context_id: Some(self.isolated.unique_id.clone()),

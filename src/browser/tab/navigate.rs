@@ -46,6 +46,11 @@ impl Tab {
         }
     }
 
+    /// Leaves the page for a blank one.
+    pub async fn clear(&self, deadline: Instant) -> Result<()> {
+        self.navigate(&Url::parse("about:blank").map_err(Error::internal)?, deadline).await.map(drop)
+    }
+
     /// The main frame, as soon as it has a document.
     pub async fn main_frame(&self, deadline: Instant) -> Result<Frame> {
         let mut changes = self.subscribe();

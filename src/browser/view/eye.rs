@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::capture::Captures;
 use super::diff::{Change, diff};
+use super::identity::with_later_serials;
 use super::line::{Detail, Line};
 use super::reduce::{Entry, Outline, Selection, reduce};
 use super::refs::{Ref, Refs, Resolved};
@@ -24,6 +25,8 @@ const SHORT_DIFF: usize = 400;
 pub(crate) struct Looking {
     /// The whole view, with nothing left out for having been shown before.
     pub full: bool,
+    /// The caller asked for this page, and gets its view also if the same page was open before.
+    pub opened: bool,
     pub selection: Selection,
 }
 
@@ -56,16 +59,30 @@ pub(crate) struct Eye {
 }
 
 impl Eye {
+    /// `old` as the start of a diff, if it is of the same page: in the same document, or loaded again.
+    fn comparable(&mut self, old: Arc<View>, view: &View, looking: &Looking) -> Option<Arc<View>> {
+        if looking.full || page_of(&old.url) != page_of(&view.url) {
+            return None;
+        }
+        if old.document == view.document {
+            return Some(old);
+        }
+        if looking.opened || old.url != view.url {
+            return None;
+        }
+        let renumbered = with_later_serials(&old, view);
+        let pairs = old.nodes.iter().zip(&renumbered.nodes);
+        self.withheld = pairs.filter(|(was, _)| self.withheld.contains(&was.serial)).map(|(_, now)| now.serial).collect();
+        Some(Arc::new(renumbered))
+    }
+
     fn look(&mut self, view: Arc<View>, looking: &Looking) -> (Body, Option<Arc<View>>) {
-        let Looking { full, selection } = looking;
+        let Looking { full, selection, .. } = looking;
         let unknown = HashSet::new();
         if selection.is_partial() || view.nodes.iter().any(|node| node.hidden) {
             return (Body::View(reduce(&view, selection, &unknown, &mut self.refs).0), None);
         }
-        let baseline = self
-            .baseline
-            .replace(Arc::clone(&view))
-            .filter(|old| !full && old.document == view.document && page_of(&old.url) == page_of(&view.url));
+        let baseline = self.baseline.replace(Arc::clone(&view)).and_then(|old| self.comparable(old, &view, looking));
         let mut changes = None;
         if let Some(old) = &baseline {
             changes = if Arc::ptr_eq(old, &view) {

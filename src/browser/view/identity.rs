@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::node::Node;
 use super::tree::View;
 
 static LAST_SERIAL: AtomicU64 = AtomicU64::new(0);
@@ -29,6 +30,21 @@ pub(super) fn carry_serials(old: Option<&View>, new: &mut View) {
         let known = pairs.as_ref().and_then(|(old, pairs)| Some(old.nodes[pairs[index]?].serial));
         node.serial = known.unwrap_or_else(|| LAST_SERIAL.fetch_add(1, Ordering::Relaxed) + 1);
     }
+}
+
+/// `old`, an earlier load of the same page, with the serial that each of its nodes has in `new`.
+pub(super) fn with_later_serials(old: &View, new: &View) -> View {
+    let mut renumbered = old.clone();
+    for (node, partner) in new.nodes.iter().zip(pair_up(old, new)) {
+        partner.into_iter().for_each(|at| renumbered.nodes[at].serial = node.serial);
+    }
+    renumbered
+}
+
+/// Whether these are the same elements with the same words, so that each is its own partner.
+fn are_untouched(old: &[Node], new: &[Node]) -> bool {
+    let is_same = |(a, b): (&Node, &Node)| (a.key(), &a.role, &a.name, &a.test_id) == (b.key(), &b.role, &b.name, &b.test_id);
+    old.len() == new.len() && old.iter().zip(new).all(is_same)
 }
 
 /// One view, split into scopes: the page, and each row.
@@ -160,6 +176,9 @@ fn one_each(old: usize, new: usize) -> bool {
 
 /// For each node of `new`, its index in `old`.
 fn pair_up(old: &View, new: &View) -> Vec<Option<usize>> {
+    if are_untouched(&old.nodes, &new.nodes) {
+        return (0..new.nodes.len()).map(Some).collect();
+    }
     let [old_rows, new_rows] = shared_rows(old, new);
     let (old, new) = (Scopes::new(old, old_rows), Scopes::new(new, new_rows));
     let mut partners = vec![None; new.view.nodes.len()];
@@ -168,7 +187,14 @@ fn pair_up(old: &View, new: &View) -> Vec<Option<usize>> {
         let ((old_rows, old_rest), (new_rows, new_rest)) = (old.split(old_scope), new.split(new_scope));
         let rows = pair_rows(&old, &new, Pairing { old: old_rows, new: new_rows, pairs: Vec::new() });
         let rest = pair_nodes(old.view, new.view, Pairing { old: old_rest, new: new_rest, pairs: Vec::new() });
-        scopes.extend(rows.iter().map(|&(old, new)| (Some(old), Some(new))));
+        for &(old_row, new_row) in &rows {
+            let (was, now) = (old.view.below(old_row), new.view.below(new_row));
+            if are_untouched(&old.view.nodes[was.clone()], &new.view.nodes[now.clone()]) {
+                was.zip(now).for_each(|(was, now)| partners[now] = Some(was));
+            } else {
+                scopes.push((Some(old_row), Some(new_row)));
+            }
+        }
         rows.into_iter().chain(rest).for_each(|(old, new)| partners[new] = Some(old));
     }
     partners

@@ -158,7 +158,7 @@ impl Refs {
                 ErrorCode::NotFound,
                 format!("{reference} ({role} {}{place}) is no longer shown", quote(&clip(name, 60))),
             )
-            .with_hint("it was removed or hidden, or the page has changed; look at the view again")
+            .with_hint("it was removed or hidden, or the page has changed; snapshot with `full` gives the refs of now")
         })?;
         Ok(Resolved { index, healed: view.nodes[index].key() != entry.key })
     }

@@ -55,10 +55,8 @@ impl Run<'_> {
 
     async fn load(&self, tab: &Tab, url: &Url) -> Result<(Arc<View>, Settled)> {
         // A change of the fragment alone would keep the document of the route before.
-        if url.fragment().is_some()
-            && let Ok(blank) = Url::parse("about:blank")
-        {
-            tab.navigate(&blank, self.driver.step_deadline()).await?;
+        if url.fragment().is_some() {
+            tab.clear(self.driver.step_deadline()).await?;
         }
         let deadline = self.driver.step_deadline();
         let mut settled = tab.navigate(url, deadline).await?;

@@ -13,6 +13,12 @@ use crate::error::Result;
 /// A tab that is closed, with what it opened, when this is dropped.
 pub(crate) struct SpareTab(Arc<Tab>);
 
+impl SpareTab {
+    pub(super) async fn open(jar: &Arc<Jar>) -> Result<Self> {
+        jar.new_tab().await.map(Self)
+    }
+}
+
 impl Deref for SpareTab {
     type Target = Arc<Tab>;
 
@@ -34,14 +40,14 @@ pub(crate) struct Throwaway(Arc<Jar>);
 
 impl Throwaway {
     pub async fn new_tab(&self) -> Result<SpareTab> {
-        self.0.new_tab().await.map(SpareTab)
+        SpareTab::open(&self.0).await
     }
 }
 
 impl Driver {
     /// A blank tab that shares the session's login.
     pub(crate) async fn background_tab(&self) -> Result<SpareTab> {
-        self.jar(None).await?.new_tab().await.map(SpareTab)
+        SpareTab::open(&self.jar(None).await?).await
     }
 
     /// A browser context with a copy of the session's login.

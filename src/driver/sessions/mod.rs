@@ -2,6 +2,7 @@
 
 mod aside;
 mod login;
+mod readers;
 mod running;
 mod tabs;
 mod turn;
@@ -14,6 +15,7 @@ use tokio::time::Instant;
 
 pub(crate) use self::aside::{SpareTab, Throwaway};
 pub(crate) use self::login::{ChangeStorage, Names};
+pub(crate) use self::readers::READERS;
 pub(super) use self::running::is_stored;
 use self::running::{Engine, Running};
 pub(crate) use self::tabs::{Listed, Opened};
@@ -29,6 +31,7 @@ pub(crate) struct Sessions {
     engine: tokio::sync::Mutex<Engine>,
     /// By session key, oldest first.
     seats: Mutex<IndexMap<Arc<str>, Arc<Seat>>>,
+    readers: Arc<readers::Idle>,
 }
 
 impl Sessions {

@@ -183,7 +183,7 @@ impl Driver {
             return Ok((wanted, None));
         }
         let settled = turn.settle(&mark, Patience::FULL, deadline).await?;
-        let page = self.report(&turn, Looking { full: false, selection: self.selection(300) }, settled).await?;
+        let page = self.report(&turn, Looking { full: false, opened: true, selection: self.selection(300) }, settled).await?;
         Ok((wanted, Some(page)))
     }
 
