@@ -1,10 +1,12 @@
 //! Facts by the hash of all that they depend on, shared by the worktrees of a repository. A cache that cannot be used
 //! only makes indexing slower, so nothing here fails.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
+use rusqlite::TransactionBehavior::Immediate;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
 use super::facts::{FileFacts, Settings};
@@ -14,6 +16,9 @@ pub(super) type Key = [u8; 16];
 
 /// Changes with the code, queries and grammar table that facts and routes come from.
 pub(super) const BUILD: &str = env!("PORTOLAN_INDEX_BUILD");
+
+/// An entry's time of use is kept to within this many seconds, so that most reads write nothing.
+const TOUCHED_EVERY: i64 = 3600;
 
 pub(super) fn key(bytes: &[u8], language: Language, settings: &Settings) -> Key {
     let mut hasher = blake3::Hasher::new();
@@ -44,29 +49,42 @@ impl Cache {
         cache
     }
 
-    pub fn get(&self, key: &Key) -> Option<FileFacts> {
+    /// The facts that are stored under any of `keys`, which are noted as still wanted. Many are read at once, since
+    /// taking the file's lock costs more than reading a row.
+    pub fn get(&self, keys: &[Key]) -> HashMap<Key, FileFacts> {
+        if keys.is_empty() {
+            return HashMap::new();
+        }
         let select = |connection: &mut Connection| {
-            let mut select =
-                connection.prepare_cached("SELECT bytes FROM facts JOIN entries ON id = facts.rowid WHERE key = ?")?;
-            select.query_row([key], |row| row.get::<_, Vec<u8>>(0)).optional()
+            let (reading, mut rows) = (connection.transaction()?, Vec::<(Key, Vec<u8>, i64)>::new());
+            let query = "SELECT bytes, used FROM facts JOIN entries ON id = facts.rowid WHERE key = ?";
+            for key in keys {
+                let row = reading.prepare_cached(query)?.query_row([key], |row| Ok((*key, row.get(0)?, row.get(1)?)));
+                rows.extend(row.optional()?);
+            }
+            Ok(rows)
         };
-        postcard::from_bytes(&self.with(select)??).ok()
+        let rows = self.with(select).unwrap_or_default();
+        if rows.iter().any(|(.., used)| *used < now() - TOUCHED_EVERY) {
+            self.with(|connection| {
+                let change = connection.transaction_with_behavior(Immediate)?;
+                for (key, ..) in &rows {
+                    change.prepare_cached("UPDATE entries SET used = ? WHERE key = ?")?.execute(params![now(), key])?;
+                }
+                change.commit()
+            });
+        }
+        rows.into_iter().filter_map(|(key, bytes, _)| Some((key, postcard::from_bytes(&bytes).ok()?))).collect()
     }
 
-    /// Stores `fresh`, notes that `used` are still wanted, and drops the stalest entries beyond `limit` bytes.
-    pub fn save<'a>(
-        &self,
-        fresh: impl Iterator<Item = (&'a Key, &'a FileFacts)>,
-        used: impl Iterator<Item = &'a Key>,
-        limit: u64,
-    ) {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
-        let (mut fresh, mut used) = (fresh.peekable(), used.peekable());
-        if fresh.peek().is_none() && used.peek().is_none() {
+    /// Stores `fresh`, and drops the stalest entries beyond `limit` bytes.
+    pub fn save<'a>(&self, fresh: impl Iterator<Item = (&'a Key, &'a FileFacts)>, limit: u64) {
+        let (mut fresh, now) = (fresh.peekable(), now());
+        if fresh.peek().is_none() {
             return;
         }
         self.with(|connection| {
-            let change = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+            let change = connection.transaction_with_behavior(Immediate)?;
             for (key, facts) in fresh {
                 let bytes = postcard::to_stdvec(facts).unwrap_or_default();
                 let entry = "INSERT INTO entries (key, size, used) VALUES (?, ?, ?) \
@@ -76,10 +94,6 @@ impl Cache {
                 change
                     .prepare_cached("REPLACE INTO facts (rowid, bytes) VALUES (?, ?)")?
                     .execute(params![id, bytes])?;
-            }
-            for key in used {
-                let touch = "UPDATE entries SET used = ?1 WHERE key = ?2 AND used < ?1 - 3600";
-                change.prepare_cached(touch)?.execute(params![now, key])?;
             }
             let total: f64 = change.query_row("SELECT total(size) FROM entries", [], |row| row.get(0))?;
             if total > limit as f64 {
@@ -112,6 +126,11 @@ impl Cache {
     }
 }
 
+/// In seconds.
+fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64
+}
+
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(5))?;
@@ -130,7 +149,7 @@ mod tests {
 
     fn save(cache: &Cache, number: u8, limit: u64) {
         let facts = FileFacts::skipped("x".repeat(1000));
-        cache.save([(&[number; 16], &facts)].into_iter(), [].into_iter(), limit);
+        cache.save([(&[number; 16], &facts)].into_iter(), limit);
     }
 
     #[test]
@@ -138,7 +157,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::open(folder.path());
         (0..20).for_each(|number| save(&cache, number, 5000));
-        let kept: Vec<_> = (0..20).filter(|number| cache.get(&[*number; 16]).is_some()).collect();
+        let kept: Vec<_> = (0..20).filter(|number| !cache.get(&[[*number; 16]]).is_empty()).collect();
         assert!(kept.len() <= 5 && kept.contains(&19) && !kept.contains(&0), "{kept:?}");
     }
 
@@ -148,6 +167,6 @@ mod tests {
         std::fs::write(folder.path().join("facts.sqlite"), "not a database, though long enough".repeat(50)).unwrap();
         let cache = Cache::open(folder.path());
         save(&cache, 1, 5000);
-        assert!(cache.get(&[1; 16]).is_some());
+        assert_eq!(cache.get(&[[1; 16]]).len(), 1);
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -15,6 +15,12 @@ use super::project::{File, Project, Settings};
 use super::state::{Entry, State};
 use super::walk::{self, Listed};
 use super::{Progress, limits};
+
+/// How many files a thread takes on at a time.
+const BATCH: usize = 32;
+
+/// A file's key, and its bytes if they had to be read; or the facts of one that is not parsed.
+type Content = Result<(Key, Option<Vec<u8>>), Arc<FileFacts>>;
 
 /// Facts that are in memory already.
 pub(super) type Held = HashMap<Key, Arc<FileFacts>>;
@@ -38,28 +44,25 @@ pub(super) struct Loaded {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
-    Memory,
-    Cache,
+    Known,
     Parser,
 }
 
 impl Loader<'_> {
     pub fn load(&self, files: &[Listed], progress: &(dyn Fn(Progress) + Sync)) -> Loaded {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64;
-        let (done, nothing) = (AtomicUsize::new(0), Arc::new(FileFacts::default()));
-        let load = |file: &Listed| {
-            let loaded = if facts::can_hold(&file.path, file.language) {
-                self.facts(file)
-            } else {
-                (None, nothing.clone(), Origin::Memory)
-            };
-            progress(Progress { done: done.fetch_add(1, Ordering::Relaxed) + 1, total: files.len() });
+        let done = AtomicUsize::new(0);
+        let load = |batch: &[Listed]| {
+            let loaded = self.facts_of(batch);
+            progress(Progress {
+                done: done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len(),
+                total: files.len(),
+            });
             loaded
         };
-        let loaded: Vec<_> = files.par_iter().map(load).collect();
+        let loaded: Vec<_> = files.par_chunks(BATCH).flat_map_iter(load).collect();
         let keyed = || loaded.iter().filter_map(|(key, facts, origin)| Some((key.as_ref()?, facts, *origin)));
-        let from =
-            |wanted| keyed().filter(move |(.., origin)| *origin == wanted).map(|(key, facts, _)| (key, &**facts));
+        let parsed = || keyed().filter(|(.., origin)| *origin == Origin::Parser).map(|(key, facts, _)| (key, &**facts));
         let file = |(file, (_, facts, _)): (&Listed, &(_, Arc<FileFacts>, _))| File {
             path: file.path.as_str().into(),
             language: file.language,
@@ -68,7 +71,7 @@ impl Loader<'_> {
         };
         let (project, ()) = rayon::join(
             || Project::new(self.root.to_owned(), self.settings.clone(), files.iter().zip(&loaded).map(file).collect()),
-            || self.cache.save(from(Origin::Parser), from(Origin::Cache).map(|(key, _)| key), limits::CACHE_BYTES),
+            || self.cache.save(parsed(), limits::CACHE_BYTES),
         );
         let entry = |(file, (key, ..)): (&Listed, &(Option<Key>, _, _))| {
             let racy = is_racy(file.stamp.changed, now);
@@ -82,32 +85,47 @@ impl Loader<'_> {
             project,
             entries: files.iter().zip(&loaded).map(entry).collect(),
             held: keyed().map(|(key, facts, _)| (*key, Arc::clone(facts))).collect(),
-            parsed: from(Origin::Parser).count(),
+            parsed: parsed().count(),
         }
     }
 
-    fn facts(&self, file: &Listed) -> (Option<Key>, Arc<FileFacts>, Origin) {
-        let known = |key: Key| match self.held.get(&key) {
-            _ if self.force => None,
-            Some(facts) => Some((Some(key), Arc::clone(facts), Origin::Memory)),
-            None => Some((Some(key), Arc::new(self.cache.get(&key)?), Origin::Cache)),
+    fn facts_of(&self, files: &[Listed]) -> Vec<(Option<Key>, Arc<FileFacts>, Origin)> {
+        let contents: Vec<_> = files.iter().map(|file| self.content(file, !self.force)).collect();
+        let keys = contents.iter().filter_map(|content| Some(content.as_ref().ok()?.0));
+        let wanted: Vec<_> = keys.filter(|key| !self.force && !self.held.contains_key(key)).collect();
+        let cached: Held = self.cache.get(&wanted).into_iter().map(|(key, facts)| (key, Arc::new(facts))).collect();
+        let facts = |(file, content): (&Listed, Content)| {
+            let key = content.as_ref().ok().map(|(key, _)| *key).filter(|_| !self.force);
+            if let Some(known) = key.and_then(|key| self.held.get(&key).or_else(|| cached.get(&key))) {
+                return (key, Arc::clone(known), Origin::Known);
+            }
+            match if matches!(content, Ok((_, None))) { self.content(file, false) } else { content } {
+                Ok((key, bytes)) => self.parse(file, key, &bytes.unwrap_or_default()),
+                Err(facts) => (None, facts, Origin::Known),
+            }
         };
-        let unchanged = self.before.entry(&file.path).filter(|entry| entry.file == *file && !entry.racy);
-        if let Some(found) = unchanged.and_then(|entry| known(entry.key?)) {
-            return found;
+        files.iter().zip(contents).map(facts).collect()
+    }
+
+    /// With `by_stamp`, a file that has not changed is not read.
+    fn content(&self, file: &Listed, by_stamp: bool) -> Content {
+        static NOTHING: LazyLock<Arc<FileFacts>> = LazyLock::new(Arc::default);
+        if !facts::can_hold(&file.path, file.language) {
+            return Err(Arc::clone(&NOTHING));
         }
-        let bytes = match walk::read(&self.root.join(&file.path), limits::FILE_BYTES) {
-            Ok(bytes) => bytes,
-            Err(reason) => return (None, Arc::new(FileFacts::skipped(reason)), Origin::Memory),
-        };
-        let key = cache::key(&bytes, file.language, &self.settings.facts);
-        known(key).unwrap_or_else(|| {
-            // One file that trips a fault in a reader must not cost the whole index.
-            let extract = AssertUnwindSafe(|| facts::extract(&bytes, file.language, &self.settings.facts));
-            let facts =
-                catch_unwind(extract).unwrap_or_else(|_| FileFacts::skipped("reading it hit a fault in Portolan"));
-            (Some(key), Arc::new(facts), Origin::Parser)
-        })
+        let unchanged = self.before.entry(&file.path).filter(|entry| by_stamp && entry.file == *file && !entry.racy);
+        if let Some(key) = unchanged.and_then(|entry| entry.key) {
+            return Ok((key, None));
+        }
+        let bytes = walk::read(&self.root.join(&file.path), limits::FILE_BYTES).map_err(FileFacts::skipped)?;
+        Ok((cache::key(&bytes, file.language, &self.settings.facts), Some(bytes)))
+    }
+
+    fn parse(&self, file: &Listed, key: Key, bytes: &[u8]) -> (Option<Key>, Arc<FileFacts>, Origin) {
+        // One file that trips a fault in a reader must not cost the whole index.
+        let extract = AssertUnwindSafe(|| facts::extract(bytes, file.language, &self.settings.facts));
+        let facts = catch_unwind(extract).unwrap_or_else(|_| FileFacts::skipped("reading it hit a fault in Portolan"));
+        (Some(key), Arc::new(facts), Origin::Parser)
     }
 }
 
