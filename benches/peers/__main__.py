@@ -12,7 +12,10 @@ import rows
 from apps import Fixtures, Gitea, Wagtail
 from setup import ROOT, Missing, prepare
 
-ROWS = {row.__name__: row for row in [rows.start, rows.small, rows.tasks, rows.views, rows.memory, rows.endurance]}
+ROWS = {
+    row.__name__: row
+    for row in [rows.start, rows.small, rows.tasks, rows.settling, rows.frameworks, rows.views, rows.memory, rows.endurance]
+}
 
 
 def main() -> int:
@@ -21,6 +24,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--portolan", type=Path, help="a binary to measure; by default a release build is made")
     parser.add_argument("--cache", type=Path, default=ROOT / "target/peers", help="where peers and apps are installed")
+    parser.add_argument("--app", metavar="URL", help="a running app, on which `settling` also follows links")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     parser.add_argument("--chart", type=Path, help="also draw the tasks as an SVG here")
     args = parser.parse_args()
@@ -41,6 +45,7 @@ def main() -> int:
             stack.enter_context(Fixtures()),
             stack.enter_context(Gitea(machine)),
             lambda: stack.enter_context(Wagtail(machine)),
+            args.app,
         )
         for name in args.rows or ROWS:
             print(f"measuring {name}", file=sys.stderr)

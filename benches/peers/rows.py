@@ -1,6 +1,7 @@
 """The measurements. Tools take turns within each round, so that a slow minute is slow for all."""
 
 import json
+import subprocess
 import sys
 import time
 import uuid
@@ -8,16 +9,18 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+import waits
 from apps import PASSWORD, USER, Fixtures, Gitea, Wagtail
 from client import Failed
 from floor import Floor
 from report import TASK_CALLS, TASK_TIME, TASK_TOKENS, Figures
-from setup import Machine
+from setup import ROOT, Machine
 from tasks import Control, Step, Task, nested_tab, on_gitea, text
-from tools import BATCH, DEFAULT, Playwright, PlaywrightBatch, Portolan, Tool, seen
+from tools import DEFAULT, OTHER_WAYS, Playwright, PlaywrightBatch, Portolan, PortolanLooking, Tool, seen
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Bench:
     fixtures: Fixtures
     gitea: Gitea
     start_wagtail: Callable[[], Wagtail]
+    app: str | None
 
     def start(self, kind: type[Tool]) -> Tool:
         return kind(self.machine, self.fixtures)
@@ -91,7 +95,7 @@ def tasks(bench: Bench) -> Figures:
                 took = floor.run(task)
                 if task.confirmed():
                     samples.add(f"{task.name}, ms", floor.name, took)
-        for kind in DEFAULT + BATCH:
+        for kind in DEFAULT + OTHER_WAYS:
             with bench.start(kind) as tool:
                 for url in warm_up:
                     tool.open(url)
@@ -120,6 +124,40 @@ def tasks(bench: Bench) -> Figures:
     return figures
 
 
+def settling(bench: Bench) -> Figures:
+    samples = Samples()
+    for _ in range(bench.rounds):
+        with Floor(bench.machine) as floor, bench.start(Portolan) as tool:
+            floor.call("Page.addScriptToEvaluateOnNewDocument", source=waits.RECORDER)
+            tour = waits.tour_of(floor, bench.app) if bench.app else []
+            timers = {"perfect waits": partial(waits.perfect, floor), tool.name: partial(waits.settled, tool)}
+            for name, timer in timers.items():
+                for app, moves in {"Gitea": waits.moves_of(bench.gitea_tasks()), "the app": tour}.items():
+                    # The first load fills the browser's caches.
+                    times = [(move, timer(move)) for move in moves[:1] + moves][1:]
+                    for number, (move, took) in enumerate(times):
+                        samples.add(f"{'loads' if move.url else 'clicks'} on {app}, ms/{number}", name, took)
+    figures: Figures = defaultdict(lambda: defaultdict(float))
+    for row, tools in samples.medians().items():
+        for name, took in tools.items():
+            figures[row.split("/")[0]][name] += took
+    return figures
+
+
+def frameworks(bench: Bench) -> Figures:
+    """`portolan bench settle`, also on the React and the Vue form of its fixture."""
+    machine, command = bench.machine, [str(bench.machine.portolan), "bench", "settle", "--json"]
+    for entry in ["react.jsx", "vue.js"]:
+        bundle = (machine.scratch / entry).with_suffix(".js")
+        flags = ["--bundle", "--format=esm", "--jsx=automatic", "--minify", "--log-level=error", f"--outfile={bundle}"]
+        environment = machine.environment() | {"NODE_PATH": str(machine.modules)}
+        esbuild = [str(machine.modules / ".bin/esbuild"), str(ROOT / "fixtures/settle" / entry), *flags]
+        subprocess.run(esbuild, env=environment, check=True)
+        command += ["--bundle", str(bundle)]
+    measured = json.loads(subprocess.check_output([*command, "--browser", str(machine.chromium)]))
+    return {figure["name"]: {Portolan.name: figure["value"]} for figure in measured["topics"][0]["figures"]}
+
+
 def views(bench: Bench) -> Figures:
     gitea, wagtail = bench.gitea.url, f"{bench.start_wagtail().url}/admin"
     pages = [
@@ -142,7 +180,7 @@ def views(bench: Bench) -> Figures:
     )
     shown: dict[str, list[str]] = {}
     # Playwright's snapshot does not name Wagtail's button, so it logs in by selector.
-    kinds: dict[str, type[Tool]] = {Portolan.name: Portolan, Playwright.name: PlaywrightBatch}
+    kinds: dict[str, type[Tool]] = {Portolan.name: PortolanLooking, Playwright.name: PlaywrightBatch}
     for name, kind in kinds.items():
         with bench.start(kind) as tool:
             tool.run(bench.gitea_tasks()[0])

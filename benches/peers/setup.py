@@ -10,8 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGES = ["@playwright/mcp@0.0.86", "chrome-devtools-mcp@1.13.0", "agent-browser@0.41.2", "js-tiktoken@1.0.21"]
+PACKAGES += ["esbuild@0.25.10", "react@19.2.0", "react-dom@19.2.0", "vue@3.5.22"]
 PROGRAMS = ["nodejs=24", "gitea=1.25.5"]
-LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 
 class Missing(Exception):

@@ -12,6 +12,8 @@ class Control:
     name: str
     css: str
     """Only the floor and the peers' batch tools are given this."""
+    called: str = ""
+    """A field as the task's own words have it, for a tool that needs no look at the page."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,8 @@ class Task:
     """The words for a tool that can be asked for a place in the app."""
 
 
-def text(name: str, css: str) -> Control:
-    return Control("textbox", name, css)
+def text(name: str, css: str, called: str = "") -> Control:
+    return Control("textbox", name, css, called)
 
 
 def nested_tab(fixtures: Fixtures) -> Task:
@@ -50,20 +52,26 @@ def nested_tab(fixtures: Fixtures) -> Task:
 def on_gitea(gitea: Gitea, unique: str) -> list[Task]:
     """In this order: the later ones need the login, so they confirm it too."""
     url, website = gitea.url, f"https://{unique}.example.test"
-    login = {text("Username or Email Address", "#user_name"): USER, text("Password", "#password"): PASSWORD}
-    profile = {text("Full Name", "#full_name"): f"Pilot {unique}", text("Website", "#website"): website}
+    login = {
+        text("Username or Email Address", "#user_name", "username"): USER,
+        text("Password", "#password", "password"): PASSWORD,
+    }
+    profile = {
+        text("Full Name", "#full_name", "full name"): f"Pilot {unique}",
+        text("Website", "#website", "website"): website,
+    }
     submit = "form button.primary"
     repository = Step(
         f"{url}/repo/create",
         Control("button", "Create Repository", submit),
         "Quick Guide",
-        {text("Repository Name", "#repo_name"): unique},
+        {text("Repository Name", "#repo_name", "name"): unique},
     )
     issue = Step(
         f"{url}/{USER}/{unique}/issues/new",
         Control("button", "Create Issue", "#new-issue button.primary:not([type=button])"),
         "Close Issue",
-        {text("Title", "#issue_title"): "Reef not charted"},
+        {text("Title", "#issue_title", "title"): "Reef not charted"},
     )
     return [
         Task(

@@ -62,7 +62,7 @@ def seen(outcome: str, reply: str) -> str:
 
 
 class Portolan(Tool):
-    """Sees each page before it acts there, as the peers must."""
+    """One program for a task, in the task's own words, that ends by asserting the outcome."""
 
     name = "Portolan"
 
@@ -88,8 +88,10 @@ class Portolan(Tool):
 
     def act(self, step: Step, last: bool) -> str:
         if step.fields:
-            return self.client.call("browser_form", fields=self.labelled(step), submit=step.press.name)
-        return self.client.call("browser_act", steps=[self.click(step)])
+            fields = {control.name: value for control, value in step.fields.items()}
+            return self.client.call("browser_form", fields=fields, submit=step.press.name)
+        target = {"role": step.press.role, "name": step.press.name}
+        return self.client.call("browser_act", steps=[{"do": "click", "target": target}])
 
     def run(self, task: Task) -> None:
         if task.destination:
@@ -98,27 +100,20 @@ class Portolan(Tool):
             self.run_steps(task)
 
     def run_steps(self, task: Task) -> None:
-        super().run(task)
-
-    @staticmethod
-    def labelled(step: Step) -> dict[str, str]:
-        return {control.name: value for control, value in step.fields.items()}
-
-    @staticmethod
-    def click(step: Step) -> dict[str, Any]:
-        return {"do": "click", "target": {"role": step.press.role, "name": step.press.name}}
-
-
-class PortolanProgram(Portolan):
-    """One program for a task, by the labels that a person reads and no selector."""
-
-    name = "Portolan, one call"
-
-    def run_steps(self, task: Task) -> None:
         steps: list[dict[str, Any]] = []
         for step in task.steps:
-            steps += [{"do": "goto", "url": step.url}, {"do": "form", "fields": self.labelled(step)}, self.click(step)]
-        seen(task.steps[-1].outcome, self.client.call("browser_act", steps=steps))
+            fields = {control.called: value for control, value in step.fields.items()}
+            steps += [{"do": "goto", "url": step.url}, {"do": "form", "fields": fields, "submit": True, "strict": True}]
+        self.client.call("browser_act", steps=[*steps, {"do": "assert", "text": step.outcome}], snapshot="none")
+
+
+class PortolanLooking(Portolan):
+    """Sees each page before it acts there, as the peers must, and all of the page that follows."""
+
+    name = "Portolan, looking"
+
+    def run_steps(self, task: Task) -> None:
+        Tool.run(self, task)
 
 
 class Playwright(Tool):
@@ -250,4 +245,4 @@ class AgentBrowserBatch(AgentBrowser):
 
 
 DEFAULT: list[type[Tool]] = [Portolan, Playwright, DevTools, AgentBrowser]
-BATCH: list[type[Tool]] = [PortolanProgram, PlaywrightBatch, AgentBrowserBatch]
+OTHER_WAYS: list[type[Tool]] = [PortolanLooking, PlaywrightBatch, AgentBrowserBatch]

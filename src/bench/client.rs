@@ -49,6 +49,13 @@ impl Client {
         serde_json::to_string(&self.service.list_tools(None).await.map_err(Error::internal)?).map_err(Error::internal)
     }
 
+    /// The most memory that the server has had, in MB, where the system tells.
+    pub fn peak_memory(&self) -> Option<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id()?)).ok()?;
+        let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?;
+        Some(kilobytes.parse::<f64>().ok()? * 1024.0 / 1e6)
+    }
+
     /// Ends the server in order, so that its browser is gone before the next measurement.
     pub async fn close(mut self) -> Result<()> {
         self.service.close().await.map_err(Error::internal)?;

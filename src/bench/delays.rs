@@ -12,6 +12,18 @@ use axum::http::header::CONTENT_TYPE;
 use axum::routing::{any, get};
 use futures::{StreamExt, stream};
 
+/// The buttons that every page of the fixture has.
+pub const CASES: &str = "instant save request xhr debounce chain timer sleeps stream socket events worker chunk \
+                         transition observer frames storage route job interval beacon";
+
+/// Adds the page `/NAME`, which runs a bundled `script`.
+pub fn with_app(handlers: Router, name: &str, script: Vec<u8>) -> Router {
+    let page = format!(r#"<!doctype html><div id="app"></div><script type="module" src="/{name}-bundle.js"></script>"#);
+    handlers
+        .route(&format!("/{name}"), get(|| async { axum::response::Html(page) }))
+        .route(&format!("/{name}-bundle.js"), get(|| async { ([(CONTENT_TYPE, "text/javascript")], script) }))
+}
+
 async fn pause(ms: u64) {
     tokio::time::sleep(Duration::from_millis(ms)).await;
 }

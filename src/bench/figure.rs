@@ -22,9 +22,13 @@ pub(crate) enum Goal {
     AtLeast(f64),
 }
 
+fn rounded(value: f64) -> f64 {
+    (value * 1000.0).round() / 1000.0
+}
+
 impl Figure {
     pub fn new(name: impl Into<String>, value: f64, unit: &'static str) -> Self {
-        Self { name: name.into(), value: (value * 1000.0).round() / 1000.0, unit, goal: None, met: None }
+        Self { name: name.into(), value: rounded(value), unit, goal: None, met: None }
     }
 
     pub fn ms(name: impl Into<String>, value: f64) -> Self {
@@ -32,7 +36,7 @@ impl Figure {
     }
 
     pub fn at_most(self, goal: f64) -> Self {
-        Self { goal: Some(Goal::AtMost(goal)), met: Some(self.value <= goal), ..self }
+        Self { goal: Some(Goal::AtMost(rounded(goal))), met: Some(self.value <= goal), ..self }
     }
 
     pub fn at_least(self, goal: f64) -> Self {

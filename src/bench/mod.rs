@@ -18,6 +18,8 @@ pub(crate) mod site;
 mod startup;
 mod view;
 
+use std::path::PathBuf;
+
 use futures::future::LocalBoxFuture;
 use serde::Serialize;
 
@@ -63,7 +65,7 @@ pub(crate) struct Measured {
 
 impl Topic {
     /// Runs in a home folder of its own. Of `config`, only the choice of browser and the model count.
-    pub async fn measure(&self, config: &Config, quick: bool) -> Result<Measured> {
-        Ok(Measured { topic: self.name, figures: (self.run)(&Rig::new(config, quick)?).await? })
+    pub async fn measure(&self, config: &Config, quick: bool, bundles: &[PathBuf]) -> Result<Measured> {
+        Ok(Measured { topic: self.name, figures: (self.run)(&Rig::new(config, quick, bundles)?).await? })
     }
 }

@@ -18,6 +18,7 @@ pub(super) const TOPIC: Topic = Topic {
 };
 
 const LATENCY: Duration = Duration::from_millis(60);
+const HUGE: usize = 50_000_000;
 const PARAGRAPHS: usize = 24;
 
 fn paragraph(n: usize) -> String {
@@ -50,9 +51,8 @@ async fn run(rig: &Rig) -> Result<Vec<Figure>> {
         tokio::time::sleep(LATENCY).await;
         Html(format!(r#"<link rel="icon" href="data:,"><h1>Log</h1><p>{}</p><button>Save</button>"#, paragraph(0)))
     };
-    let site =
-        Site::serve(Router::new().route("/article", get(async || Html(article()))).route("/slow/{n}", get(slow)))
-            .await?;
+    let pages = Router::new().route("/article", get(async || Html(article()))).route("/slow/{n}", get(slow));
+    let site = Site::serve(pages.route("/huge", get(async || "fathom ".repeat(HUGE / 7)))).await?;
     let client = rig.mcp(&[]).await?;
     client.call("open", json!({"url": site.url("/article")})).await?;
     let (markdown, _) = client.call("extract", json!({})).await?;
@@ -71,8 +71,11 @@ async fn run(rig: &Rig) -> Result<Vec<Figure>> {
     }
     client.call("open", json!({"url": urls[0]})).await?;
     let (button, _) = client.try_call("screenshot", json!({"target": "Save"})).await?;
+    let before = client.peak_memory();
+    client.call("extract", json!({"endpoint": "/huge"})).await?;
+    let added = client.peak_memory().zip(before).map(|(after, before)| after - before);
     client.close().await?;
-    Ok(vec![
+    let mut figures = vec![
         Figure::new(
             "a generated article as Markdown, of its HTML's tokens",
             100.0 * tokens(&markdown) / tokens(&article()),
@@ -86,5 +89,8 @@ async fn run(rig: &Rig) -> Result<Vec<Figure>> {
         Figure::ms("a screenshot of the viewport", pictured.median()),
         Figure::new("a button's screenshot", button.image.map_or(f64::NAN, |image| image.bytes.len() as f64), "bytes")
             .at_most(1500.0),
-    ])
+    ];
+    figures
+        .extend(added.map(|added| Figure::new("what a 50 MB response adds to the server's peak memory", added, "MB")));
+    Ok(figures)
 }

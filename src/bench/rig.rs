@@ -21,13 +21,15 @@ pub(super) struct Rig {
     pub home: PathBuf,
     /// The user's sentence model, if one is installed. `home` has none until a topic installs it.
     pub model: Option<PathBuf>,
+    /// Apps that show the settle cases with a framework.
+    pub bundles: Vec<PathBuf>,
     config: Config,
     quick: bool,
     _temp: TempDir,
 }
 
 impl Rig {
-    pub fn new(config: &Config, quick: bool) -> Result<Self> {
+    pub fn new(config: &Config, quick: bool, bundles: &[PathBuf]) -> Result<Self> {
         let unwritable = |cause| Error::io("write in", &std::env::temp_dir(), cause);
         let temp = tempfile::tempdir().map_err(unwritable)?;
         let base = temp.path().canonicalize().map_err(unwritable)?;
@@ -39,7 +41,7 @@ impl Rig {
             std::os::unix::fs::symlink(config.home.join("browsers"), home.join("browsers")).map_err(unwritable)?;
         }
         let model = model::installed(&config.home).map(|_| model::folder(&config.home));
-        Ok(Self { workspace, home, model, config: config.clone(), quick, _temp: temp })
+        Ok(Self { workspace, home, model, bundles: bundles.to_vec(), config: config.clone(), quick, _temp: temp })
     }
 
     /// `full`, or with `--quick` a tenth of it.

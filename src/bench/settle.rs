@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::site::Site;
 use super::{Figure, Rig, Samples, Topic, delays};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 static FIXTURE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/settle");
 
@@ -17,17 +17,22 @@ pub(super) const TOPIC: Topic = Topic {
     run: |rig| Box::pin(run(rig)),
 };
 
-const CASES: &str = "instant save request xhr debounce chain timer sleeps stream socket events worker chunk transition \
-                     observer frames storage route job interval beacon";
-
 async fn run(rig: &Rig) -> Result<Vec<Figure>> {
-    let site = Site::files(&FIXTURE, delays::handlers()).await?;
+    let (mut apps, mut handlers) = (vec!["plain".to_owned()], delays::handlers());
+    for bundle in &rig.bundles {
+        let name = bundle.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let script = std::fs::read(bundle).map_err(|cause| Error::io("read", bundle, cause))?;
+        handlers = delays::with_app(handlers, &name, script);
+        apps.push(name);
+    }
+    let site = Site::files(&FIXTURE, handlers).await?;
     let client = rig.mcp(&[]).await?;
     let (mut figures, mut actions, mut early) = (Vec::new(), 0, 0);
-    for (page, path) in [("quiet", "/plain"), ("noisy", "/plain?noise")] {
-        client.call("open", json!({ "url": site.url(path) })).await?;
+    for (app, noise, query) in apps.iter().flat_map(|app| [(app, "quiet", ""), (app, "noisy", "?noise")]) {
+        let page = format!("{noise} {app}");
+        client.call("open", json!({ "url": site.url(&format!("/{app}{query}")) })).await?;
         let mut lag = Samples::default();
-        for case in (0..rig.rounds(12)).flat_map(|_| CASES.split_whitespace()) {
+        for case in (0..rig.rounds(12)).flat_map(|_| delays::CASES.split_whitespace()) {
             let (reply, _) = client.call("act", json!({ "steps": [{ "do": "click", "target": case }] })).await?;
             let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
             actions += 1;

@@ -17,6 +17,9 @@ pub(super) struct Bench {
     /// A tenth of the rounds: shows that the benchmark works, and gives rough figures
     #[arg(long)]
     quick: bool,
+    /// A bundled app of `fixtures/settle`, for the topic `settle`. `benches/peers` makes them
+    #[arg(long, hide = true, value_name = "FILE")]
+    bundle: Vec<std::path::PathBuf>,
 }
 
 impl Bench {
@@ -28,7 +31,7 @@ impl Bench {
         for topic in TOPICS.iter().filter(|topic| self.topics.is_empty() || self.topics.iter().any(|t| t == topic.name))
         {
             output::say(&format!("measuring {}: {}", topic.name, topic.about));
-            match topic.measure(shell.driver.config(), self.quick).await {
+            match topic.measure(shell.driver.config(), self.quick, &self.bundle).await {
                 Ok(measured) => {
                     if !shell.json {
                         let rows = measured.figures.iter().map(Figure::cells).collect();

@@ -5,14 +5,9 @@ mod delays;
 
 use std::process::Command;
 
-use axum::http::header::CONTENT_TYPE;
-use axum::routing::get;
 use serde_json::json;
 
 use crate::support::{Client, Project, Site, Text, fixture, packages};
-
-const CASES: &str = "instant save request xhr debounce chain timer sleeps stream socket events worker chunk transition \
-                     observer frames storage route job interval beacon";
 
 async fn click(client: &Client, name: &str) -> String {
     client.ok("act", json!({ "steps": [{ "do": "click", "target": name }] })).await
@@ -28,12 +23,12 @@ async fn check_cases(site: &Site, page: &str, more: &str) {
         .lacks("pending")
         .lacks("time ran out");
     let mut ticks = 0;
-    for case in CASES.split_whitespace().chain(more.split_whitespace()) {
+    for case in delays::CASES.split_whitespace().chain(more.split_whitespace()) {
         let reply = click(&client, case).await;
         reply.has(&format!("\"{case} done ")).lacks("/poll").lacks("loop").lacks("time ran out");
         ticks += usize::from(reply.contains("Ticks"));
     }
-    assert!(ticks <= 4, "the counter was in {ticks} diffs");
+    assert!(ticks <= 2, "the counter was in {ticks} diffs");
 }
 
 /// Serves the fixture with `entry` bundled into `/app`.
@@ -46,11 +41,7 @@ fn bundled(entry: &str) -> Site {
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let page = r#"<!doctype html><div id="app"></div><script type="module" src="/app.js"></script>"#;
-    let handlers = delays::handlers()
-        .route("/app", get(move || async move { axum::response::Html(page) }))
-        .route("/app.js", get(|| async { ([(CONTENT_TYPE, "text/javascript")], output.stdout) }));
-    Site::fixture("settle", handlers)
+    Site::fixture("settle", delays::with_app(delays::handlers(), "app", output.stdout))
 }
 
 async fn open(pages: &[(&str, &str)]) -> (Project, Site, Client, String) {
