@@ -2,19 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Report, Shell, install, output};
+use super::{Report, Shell};
 use crate::config::Config;
 use crate::driver::Driver;
-use crate::driver::install::BROWSER_LIST;
 use crate::error::{Error, Result};
 use crate::{demo, mcp};
 
 pub(super) async fn run(shell: &Shell) -> Result<Report> {
     let own = shell.driver.config();
-    if own.browser.is_none() && shell.driver.browser_program().is_err() {
-        output::say("no browser is installed, so this runs `portolan install browser` first");
-        install::browser(shell, own.headed, BROWSER_LIST.parse().map_err(Error::internal)?).await?;
-    }
     // Only the browser is the user's: the demo leaves nothing in their home folder.
     let temp = tempfile::tempdir().map_err(|cause| Error::io("write in", &std::env::temp_dir(), cause))?;
     let site = demo::start(&temp.path().join("chandlery")).await?;

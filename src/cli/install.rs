@@ -48,7 +48,7 @@ impl Install {
     }
 }
 
-pub(super) async fn browser(shell: &Shell, full: bool, list: Url) -> Result<Report> {
+async fn browser(shell: &Shell, full: bool, list: Url) -> Result<Report> {
     let (home, bar) = (shell.driver.config().home.clone(), Bar::bytes("Chrome for Testing"));
     let progress = bar.reporter();
     let installed = blocking(move || install_browser(&home, &list, full, &progress)).await?;
