@@ -25,8 +25,8 @@ const OWN_BROWSERS: [(&str, &str, &str); 6] = [
 
 /// `setting` is a WebSocket or HTTP address, a port, the name of a browser of the user's, or a profile folder.
 /// Blocks.
-pub(super) fn websocket_address(setting: &str) -> Result<String> {
-    let address = look_up(setting.trim())?;
+pub(super) fn websocket_address(setting: &str, config_dir: Option<&Path>) -> Result<String> {
+    let address = look_up(setting.trim(), config_dir)?;
     if address.starts_with("wss://") {
         return Err(Error::new(
             ErrorCode::BrowserUnavailable,
@@ -37,11 +37,11 @@ pub(super) fn websocket_address(setting: &str) -> Result<String> {
     Ok(address)
 }
 
-fn look_up(setting: &str) -> Result<String> {
+fn look_up(setting: &str, config_dir: Option<&Path>) -> Result<String> {
     if setting.starts_with("ws://") || setting.starts_with("wss://") {
         return Ok(setting.into());
     }
-    if let Some(folder) = own_profile(setting) {
+    if let Some(folder) = own_profile(setting, config_dir) {
         return from_port_file(&folder);
     }
     if !setting.contains("://") && (setting.contains('/') || Path::new(setting).exists()) {
@@ -63,9 +63,9 @@ fn look_up(setting: &str) -> Result<String> {
     from_http(url)
 }
 
-fn own_profile(name: &str) -> Option<PathBuf> {
+fn own_profile(name: &str, config_dir: Option<&Path>) -> Option<PathBuf> {
     let (_, linux, mac) = OWN_BROWSERS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
-    Some(dirs::config_dir()?.join(if cfg!(target_os = "macos") { mac } else { linux }))
+    Some(config_dir?.join(if cfg!(target_os = "macos") { mac } else { linux }))
 }
 
 /// The file has the port on one line and the path on the next. A Chrome that asks its user serves no HTTP.

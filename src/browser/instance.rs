@@ -93,8 +93,10 @@ impl Browser {
     /// Attaches to the running browser that `endpoint`, a `cdp` setting, names. Its other tabs are left alone.
     pub async fn attach(config: &Config, endpoint: &str, watchers: Vec<Arc<dyn Watcher>>) -> Result<Arc<Self>> {
         let (settings, endpoint) = (TabSettings::new(config, watchers)?, endpoint.to_owned());
-        let address =
-            tokio::task::spawn_blocking(move || websocket_address(&endpoint)).await.map_err(Error::internal)??;
+        let config_dir = config.config_dir.clone();
+        let address = tokio::task::spawn_blocking(move || websocket_address(&endpoint, config_dir.as_deref()))
+            .await
+            .map_err(Error::internal)??;
         Ok(Self::over(&connect_websocket(&address).await?, settings, false))
     }
 

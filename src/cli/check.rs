@@ -39,7 +39,7 @@ impl Check {
             .check(check::Check { routes, since, all, pictures: report.is_some() })
             .await?;
         if let Some(path) = report {
-            std::fs::write(&path, render::check::html(&checked)).map_err(|cause| Error::io("write", &path, cause))?;
+            shell.driver.save_output(Some(path), "", render::check::html(&checked).as_bytes())?;
         }
         Ok(Report::new(render::check::text(&checked), &checked)?.failing_if(checked.broken() > 0))
     }

@@ -173,7 +173,7 @@ impl Open {
         };
         let is_word = !target.contains(char::is_whitespace);
         let names_app = target.split_once(":/").is_some_and(|(app, path)| !path.starts_with('/') && app != "file");
-        if is_word && !names_app && address(&target).is_some() {
+        if is_word && !names_app && address(&target).is_some() && !shell.driver.names_route(&target).await {
             return report(shell, open("url").await?);
         }
         if !is_word && !target.starts_with('/') {
@@ -209,8 +209,7 @@ pub(super) fn report(shell: &Shell, mut reply: Reply) -> Result<Report> {
     let mut saved = None;
     if let Some(image) = reply.image.take() {
         let extension = image.mime_type.rsplit('/').next().unwrap_or_default();
-        let path = shell.driver.context.guards.paths.fresh(&format!("screenshot.{extension}"))?;
-        std::fs::write(&path, image.bytes).map_err(|cause| Error::io("write", &path, cause))?;
+        let path = shell.driver.save_output(None, &format!("screenshot.{extension}"), &image.bytes)?;
         let (body, time) = reply.text.rsplit_once('\n').unwrap_or(("", &reply.text));
         reply.text = format!("{body}\nsaved {}\n{time}", quote(&path.to_string_lossy()));
         saved = Some(path);

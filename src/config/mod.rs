@@ -29,6 +29,8 @@ pub struct Config {
     pub(crate) browser_args: Vec<String>,
     /// The folders of `PATH`, where a browser is looked for.
     pub(crate) program_dirs: Vec<PathBuf>,
+    /// The platform's folder for settings, where browsers keep the user's profiles.
+    pub(crate) config_dir: Option<PathBuf>,
     pub(crate) cdp: Option<String>,
     pub(crate) proxy: Option<String>,
     pub(crate) proxy_bypass: Option<String>,
@@ -171,6 +173,7 @@ impl Config {
             browser: None,
             browser_args: Vec::new(),
             program_dirs: Vec::new(),
+            config_dir: None,
             cdp: None,
             proxy: None,
             proxy_bypass: None,

@@ -72,7 +72,7 @@ pub(crate) static SETTINGS: &[Setting] = &[
 
     setting!(browser, One("PROGRAM"), "The browser to launch [default: the first Chromium found]", |config, v| config.browser = program(config, v)),
     setting!(browser_args, Many("SWITCHES"), "More switches for the browser", |v| v.switches()),
-    setting!(cdp, One("ENDPOINT"), "Attach to a running browser instead of launching one", |v| v.optional()),
+    setting!(cdp, One("ENDPOINT"), "Attach to a running browser instead of launching one", |v| v.optional().map(|text| if text.starts_with(['.', '~']) { v.absolute(&text).to_string_lossy().into() } else { text })),
     setting!(proxy, One("URL"), "A proxy for the browser", |v| v.optional()),
     setting!(proxy_bypass, Many("HOSTS"), "Hosts that skip the proxy", |v| Some(v.list().join(",")).filter(|hosts| !hosts.is_empty())),
     setting!(user_data_dir, Path, "A Chromium profile folder to use instead of the worktree's", |v| v.path()),

@@ -18,6 +18,7 @@ pub(super) struct Sources {
     variables: Vec<(String, String)>,
     current_dir: PathBuf,
     data_dir: Option<PathBuf>,
+    config_dir: Option<PathBuf>,
     program_dirs: Vec<PathBuf>,
     model_hub: Option<String>,
 }
@@ -45,6 +46,7 @@ impl Sources {
             // A deleted current folder matters only if a relative path is used, which then fails by name.
             current_dir: std::env::current_dir().unwrap_or_else(|_| ".".into()),
             data_dir: dirs::data_dir(),
+            config_dir: dirs::config_dir(),
             program_dirs: std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
                 .filter(|dir| dir.is_absolute())
                 .collect(),
@@ -71,6 +73,7 @@ impl Sources {
 
         let mut config = Config::defaults(root.clone(), home.clone());
         config.program_dirs.clone_from(&self.program_dirs);
+        config.config_dir.clone_from(&self.config_dir);
         config.model_hub = self.model_hub.clone().unwrap_or(config.model_hub);
         for Entry { setting, value, origin } in personal.into_iter().chain(shared).chain(process) {
             if value.items.len() != 1 && !matches!(setting.form, Form::Many(_) | Form::Paths) {
@@ -148,7 +151,9 @@ fn workspace_entries<'a>(root: &'a Path, warnings: &mut Vec<String>) -> Result<V
         let elsewhere = format!("use --{} or the home folder's config.toml", setting.flag());
         if !setting.in_workspace_file {
             warnings.push(format!("{} is ignored, since a repository may not set it; {elsewhere}", entry.origin));
-        } else if setting.name == "base_url" && matches!(entry.value.http_url(), Ok(Some(url)) if !is_local(&url)) {
+        } else if setting.name == "base_url"
+            && matches!(entry.value.http_url(), Ok(Some(url)) if !crate::guard::is_dev_origin(&url))
+        {
             warnings.push(format!(
                 "{} is ignored, since it is not loopback, .localhost or .test; {elsewhere}",
                 entry.origin
@@ -162,10 +167,6 @@ fn workspace_entries<'a>(root: &'a Path, warnings: &mut Vec<String>) -> Result<V
 
 fn file_entry<'a>(setting: &'static Setting, items: Vec<String>, path: &Path, base: &'a Path) -> Entry<'a> {
     Entry { setting, value: Value { items, base }, origin: format!("`{}` in {}", setting.name, path.display()) }
-}
-
-fn is_local(url: &url::Url) -> bool {
-    crate::guard::is_loopback(url) || url.domain().is_some_and(|name| name.trim_end_matches('.').ends_with(".test"))
 }
 
 /// One spelling for all that mean the same.
@@ -214,6 +215,7 @@ mod tests {
             current_dir: temp.path().into(),
             data_dir: Some(temp.path().into()),
             program_dirs: Vec::new(),
+            config_dir: None,
             model_hub: None,
         };
         Arc::new(sources).merge(None)

@@ -20,6 +20,7 @@ use crate::config::SubmitGuard;
 use crate::error::{Error, ErrorCode, Result};
 
 /// A program: steps to run on the open page, as the manual's page on actions lists them.
+/// It also deserialises from the tool's arguments.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Act {
@@ -152,7 +153,8 @@ impl Driver {
         let download_folder = &self.context.worktree.state_dir(&self.config().home, "downloads");
         let (guards, params, owns_browser) =
             (&self.context.guards, request.params.as_ref(), self.config().cdp.is_none());
-        let rules = Rules { guards, params, submit_guard, download_folder, owns_browser };
+        let may_read_files = request.replaying.as_ref().is_none_or(|skill| skill.confined_to.is_none());
+        let rules = Rules { guards, params, submit_guard, download_folder, owns_browser, may_read_files };
         let limit = request.timeout_ms.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms.min(u32::MAX.into())));
         let end = limit.map_or(self.call.deadline(), |limit| self.call.deadline().min(Instant::now() + limit));
         let (mut steps, mut stopped) = (Vec::new(), false);
@@ -246,7 +248,8 @@ impl Driver {
         let errors = steps.iter().filter_map(|ran| ran.error.as_ref());
         let reserved =
             sizes.iter().map(|size| room_for_each.min(*size)).chain(errors.map(|error| error.message().len() + 200));
-        let looking = Looking { full: showing == Showing::Full, opened: false, selection: self.selection(reserved.sum()) };
+        let looking =
+            Looking { full: showing == Showing::Full, opened: false, selection: self.selection(reserved.sum()) };
         let settled = steps.iter().rev().find_map(|ran| ran.record.settled.clone()).unwrap_or_default();
         Acted { page: self.report_on(turn, view, looking, settled), steps, room_for_each }
     }

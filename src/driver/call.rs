@@ -26,18 +26,19 @@ pub(crate) struct Call {
     deadline: Instant,
     cancel: CancellationToken,
     on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
-    notes: Arc<Mutex<Vec<String>>>,
+    /// `None` where no reply will carry them, so that they are logged.
+    notes: Option<Arc<Mutex<Vec<String>>>>,
 }
 
 impl Default for Call {
     fn default() -> Self {
-        Self::new(NO_LIMIT, CancellationToken::new())
+        Self { notes: None, ..Self::new(NO_LIMIT, CancellationToken::new()) }
     }
 }
 
 impl Call {
     pub fn new(limit: Duration, cancel: CancellationToken) -> Self {
-        Self { deadline: Instant::now() + limit, cancel, on_progress: None, notes: Arc::default() }
+        Self { deadline: Instant::now() + limit, cancel, on_progress: None, notes: Some(Arc::default()) }
     }
 
     pub fn with_progress(self, on_progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
@@ -76,13 +77,14 @@ impl Call {
 
     /// Adds a line to the top of the reply, whether the call succeeds or fails. Quote what a page said.
     pub fn note(&self, line: impl Into<String>) {
-        let (line, mut notes) = (line.into(), self.notes.lock());
+        let line = line.into();
+        let Some(mut notes) = self.notes.as_ref().map(|notes| notes.lock()) else { return tracing::warn!("{line}") };
         if !notes.contains(&line) {
             notes.push(line);
         }
     }
 
     pub fn take_notes(&self) -> Vec<String> {
-        std::mem::take(&mut self.notes.lock())
+        self.notes.as_ref().map(|notes| std::mem::take(&mut *notes.lock())).unwrap_or_default()
     }
 }

@@ -66,12 +66,16 @@ impl Driver {
         caller.worktrees.entry(key.into()).or_insert_with(|| Arc::clone(&self.context));
     }
 
-    /// Closes this session's tabs, in each worktree that it has used.
+    /// Closes this session's tabs and those that it opened, in each worktree that it has used.
     pub(crate) async fn leave(&self) {
         for context in self.contexts() {
             let driver = Self { context, ..self.clone() };
-            // A popup gives way to its opener, which is closed in its turn.
-            while driver.close_session().await == Ok(true) {}
+            let named_after = format!("{}-", self.session);
+            let parked = driver.session_keys().into_iter().filter(|key| key.starts_with(&named_after));
+            for key in [Arc::clone(&self.session)].into_iter().chain(parked) {
+                // A popup gives way to its opener, which is closed in its turn.
+                while driver.session(&key).close_session().await == Ok(true) {}
+            }
         }
     }
 

@@ -60,8 +60,7 @@ impl Driver {
     pub(crate) async fn extract(&self, request: Extract) -> Result<Extracted> {
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let (selector, endpoint) = (given(request.selector), given(request.endpoint));
-        let path = request.path.filter(|path| !path.as_os_str().is_empty());
-        let path = path.map(|path| self.context.guards.paths.write(&path)).transpose()?;
+        let path = request.path.map(|path| self.context.guards.paths.write(&path)).transpose()?;
         let wanted = match request.form {
             _ if !request.schema.is_empty() => Wanted::Records(request.schema),
             Form::Markdown => Wanted::Markdown,

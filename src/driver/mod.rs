@@ -18,6 +18,7 @@ mod map;
 pub(crate) mod memory;
 pub(crate) mod net;
 mod open;
+mod output;
 mod page;
 pub(crate) mod profiles;
 mod saves;
@@ -27,7 +28,6 @@ pub(crate) mod sessions;
 pub(crate) mod skill;
 mod snapshot;
 mod trace;
-mod watchers;
 
 use std::collections::HashMap;
 use std::fmt;

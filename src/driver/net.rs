@@ -175,6 +175,7 @@ fn change(rules: &mut Rules, request: Net, usual: Rules, page: &str) -> Result<(
             rules
                 .mocks
                 .retain(|old| (&old.pattern, &old.method) != (&mock.pattern, &mock.method) || mock.times.is_some());
+            rules.mocks.retain(|old| old.times.is_none_or(|times| old.hits < times));
             rules.mocks.push(mock);
         }
         (Action::Mock, None) => return Err(Error::invalid("`mock` needs a `pattern`: a glob, or part of the URL")),

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 /// Room in a reply for what `to` found, and for what else it might have meant.
 const ARRIVAL_BYTES: usize = 900;
 
-/// What to open: a `url`, a `route`, or the screen that `to` describes.
+/// What to open: a `url`, a `route`, or the screen that `to` describes. It also deserialises from the tool's arguments.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Open {
@@ -54,6 +54,9 @@ impl Driver {
     pub async fn open(&self, request: Open) -> Result<Page> {
         let destination = async {
             match (&request.url, &request.route, &request.to) {
+                (Some(_), None, None) if !request.params.is_empty() => {
+                    Err(Error::invalid("`params` fills a `route`, not a `url`").with_hint("put the values in the URL"))
+                }
                 (Some(_), None, None) => Ok((None, None)),
                 (None, Some(route), None) => Ok((None, Some(self.resolve_route(route, &request.params).await?))),
                 (None, None, Some(to)) => {
@@ -63,8 +66,8 @@ impl Driver {
             }
         };
         // The browser starts while the index is read.
-        let (link, turn) = tokio::join!(destination, self.turn(request.fresh));
-        let ((mut plan, link), turn) = (link?, turn?);
+        let (link, turn) = tokio::join!(destination, self.turn(false));
+        let ((mut plan, link), mut turn) = (link?, turn?);
         let url = match link {
             Some(url) => url,
             None => {
@@ -72,6 +75,11 @@ impl Driver {
                     .await?
             }
         };
+        // Only now, so that a wrong call leaves the page as it is.
+        if request.fresh {
+            drop(turn);
+            turn = self.turn(true).await?;
+        }
         self.await_save_noticed().await;
         let began = tokio::time::Instant::now();
         let mut settled = self.call.bound("the page loaded", turn.navigate(&url, self.step_deadline())).await?;

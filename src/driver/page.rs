@@ -23,7 +23,7 @@ const PROBLEM_BYTES: usize = 300;
 pub(crate) const PROBLEMS_SHOWN: usize = 5;
 
 /// The state of a page after a call. It prints as the text that a model reads.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Page {
     pub(crate) url: String,
     pub(crate) status: Option<u16>,
@@ -41,6 +41,12 @@ pub struct Page {
     pub(crate) problems: Vec<Problem>,
     pub(crate) problems_dropped: u64,
     pub(crate) settled: Settled,
+}
+
+impl std::fmt::Debug for Page {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Page").field("url", &self.url).field("status", &self.status).finish_non_exhaustive()
+    }
 }
 
 impl Page {

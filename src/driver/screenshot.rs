@@ -73,11 +73,4 @@ impl Driver {
         let saved = path.map(|path| self.save_output(Some(path), "", &picture.bytes)).transpose()?;
         Ok(Shot { url: turn.url(), format, size: picture.bytes.len(), picture: Some(picture), saved })
     }
-
-    /// Writes to `path`, which has passed the gate, or else to a new file in `output_dir` named like `name`.
-    pub(super) fn save_output(&self, path: Option<PathBuf>, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let path = path.map_or_else(|| self.context.guards.paths.fresh(name), Ok)?;
-        std::fs::write(&path, bytes).map_err(|cause| Error::io("write", &path, cause))?;
-        Ok(path)
-    }
 }

@@ -8,7 +8,7 @@ mod token;
 mod urls;
 
 pub(crate) use self::mask::masker;
-pub(crate) use self::origin::is_loopback;
+pub(crate) use self::origin::{is_dev_origin, is_loopback};
 pub(crate) use self::paths::PathGate;
 pub(crate) use self::secrets::Secrets;
 pub(crate) use self::token::Token;
@@ -27,6 +27,10 @@ pub(crate) struct Guards {
 impl Guards {
     /// Also reads the secrets file, whose values are masked from then on.
     pub fn new(config: &Config) -> Result<Self> {
+        // The query of a browser grid's address holds its token.
+        if let Some((_, query)) = config.cdp.as_deref().and_then(|address| address.split_once('?')) {
+            masker().learn(query);
+        }
         Ok(Self { urls: UrlGate::new(config)?, paths: PathGate::new(config), secrets: Secrets::load(config)? })
     }
 }

@@ -16,6 +16,11 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
     }
 }
 
+/// Whether a dev server could be at `url`.
+pub(crate) fn is_dev_origin(url: &Url) -> bool {
+    is_loopback(url) || url.domain().is_some_and(|name| name.trim_end_matches('.').ends_with(".test"))
+}
+
 /// The address in `url`, if its host is one. An IPv4 address written as IPv6 is the former.
 pub(super) fn address(url: &Url) -> Option<IpAddr> {
     match url.host()? {

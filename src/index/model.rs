@@ -196,6 +196,11 @@ pub(crate) struct Atlas {
 }
 
 impl Atlas {
+    /// A workspace in which no app was found may still have a dev server.
+    pub fn apps_or_root(&self) -> std::borrow::Cow<'_, [App]> {
+        if self.apps.is_empty() { vec![App::new(".", "")].into() } else { self.apps.as_slice().into() }
+    }
+
     pub fn app(&self, root: &str) -> Option<&App> {
         self.apps.iter().find(|app| app.root == root)
     }

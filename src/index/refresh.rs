@@ -62,7 +62,16 @@ pub struct Refreshed {
     /// How long it took.
     pub elapsed_ms: u64,
     /// The apps that were found.
+    #[serde(serialize_with = "public_fields")]
     pub apps: Vec<App>,
+}
+
+fn public_fields<S: serde::Serializer>(apps: &[App], to: S) -> std::result::Result<S::Ok, S::Error> {
+    to.collect_seq(apps.iter().map(|App { root, framework, dev_port, base_path, hash_routing, .. }| {
+        serde_json::json!({
+            "root": root, "framework": framework, "dev_port": dev_port, "base_path": base_path, "hash_routing": hash_routing,
+        })
+    }))
 }
 
 /// How many files a refresh has read.
@@ -251,6 +260,16 @@ impl Index {
         match Lock::try_take(&path)? {
             Some(lock) => Ok((lock, false)),
             None => Ok((Lock::wait(&path)?, true)),
+        }
+    }
+}
+
+impl Drop for Index {
+    /// Freeing the facts takes a tenth of a command's time, and nobody needs to wait for it.
+    fn drop(&mut self) {
+        let memory = std::mem::take(self.memory.get_mut());
+        if memory.project.is_some() {
+            let _ = on_workers(|| rayon::spawn(move || drop(memory)));
         }
     }
 }

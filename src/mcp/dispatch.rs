@@ -16,6 +16,9 @@ use crate::guard::masker;
 use crate::store;
 use crate::text::{count, quote};
 
+const REPLY_FILE: &str = "portolan-reply-";
+const REPLIES_KEPT: Duration = Duration::from_secs(24 * 3600);
+
 /// With [`GRACE`], just under the 50 s that are promised; clients commonly give up after 60.
 pub(super) const CALL_LIMIT: Duration = Duration::from_secs(47);
 /// How long an operation has, once it is cancelled or out of time, to stop in order and say how far it came.
@@ -27,8 +30,8 @@ pub(super) async fn dispatch(driver: &Driver, tool: &Tool, arguments: Map<String
     let mut driver = driver.clone();
     let run = async {
         let mut args = tool.accept(arguments, &call)?;
-        let session = args.take::<String>("session")?.filter(|key| !key.is_empty());
-        let workspace = args.take::<PathBuf>("workspace")?.filter(|folder| !folder.as_os_str().is_empty());
+        let session = args.take::<String>("session")?;
+        let workspace = args.take::<PathBuf>("workspace")?;
         driver = driver.for_call(call.clone(), session.as_deref(), workspace.as_deref())?;
         driver.note_hand_back();
         (tool.run)(driver.clone(), args).await
@@ -85,11 +88,16 @@ fn fit(text: String, limit: usize, save: impl FnOnce(&str) -> Result<PathBuf>) -
     format!("{}{}", &text[..end], notice(text.len() - end))
 }
 
+/// Nobody has asked to keep these, so each one clears out the old.
 fn save(driver: &Driver, text: &str) -> Result<PathBuf> {
-    let path =
-        driver.context.guards.paths.fresh(&format!("reply-{}.txt", &blake3::hash(text.as_bytes()).to_hex()[..8]))?;
-    std::fs::write(&path, text).map_err(|cause| Error::io("write", &path, cause))?;
-    Ok(path)
+    let is_stale = |file: &std::fs::DirEntry| {
+        let age = file.metadata().ok().and_then(|data| data.modified().ok()?.elapsed().ok());
+        file.file_name().to_string_lossy().starts_with(REPLY_FILE) && age.is_some_and(|age| age > REPLIES_KEPT)
+    };
+    let files = std::fs::read_dir(&driver.config().output_dir).into_iter().flatten().flatten();
+    files.filter(is_stale).for_each(|file| drop(std::fs::remove_file(file.path())));
+    let name = format!("{REPLY_FILE}{}.txt", &blake3::hash(text.as_bytes()).to_hex()[..8]);
+    driver.save_output(None, &name, text.as_bytes())
 }
 
 /// Arguments are left out: a password that failed to be typed was never learned by the masker.

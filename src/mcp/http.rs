@@ -42,7 +42,10 @@ impl Http {
             return Err(Error::invalid(format!("--http takes a loopback address and a port, not {}", quote(address)))
                 .with_hint("give 127.0.0.1:8931, say; reach it from another machine through an SSH tunnel"));
         };
-        let failed = |cause| Error::new(ErrorCode::Io, format!("cannot listen on {address}: {cause}"));
+        let failed = |cause| {
+            Error::new(ErrorCode::Io, format!("cannot listen on {address}: {cause}"))
+                .with_hint("give another port, or 0 for a free one")
+        };
         let listener = TcpListener::bind(SocketAddr::new(ip, port)).await.map_err(failed)?;
         Ok(Self { address: listener.local_addr().map_err(failed)?, listener })
     }

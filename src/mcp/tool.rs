@@ -61,6 +61,11 @@ pub(super) enum Shape {
 }
 
 impl Param {
+    /// An empty text to type, or to answer a prompt with, is meant so.
+    fn may_be_empty(&self) -> bool {
+        matches!(self.shape, Shape::Text) && (self.required || self.name == "promptText")
+    }
+
     pub const SESSION: Self = Self::new("session", Shape::Text, "");
     pub const WORKSPACE: Self = Self::new("workspace", Shape::Text, "");
 
@@ -131,14 +136,11 @@ impl Tool {
         for (name, value) in arguments.into_iter().filter(|(_, value)| !value.is_null()) {
             let mut known = self.params.iter().chain([&Param::SESSION, &Param::WORKSPACE]);
             match known.find(|param| same_name(param.name, &name)) {
+                // Some clients fill every parameter in, with "" for those that they mean to leave out.
+                Some(param) if value == "" && !param.may_be_empty() => {}
                 Some(Param { name, shape: Shape::Object | Shape::List(_), .. }) => {
-                    // Some clients fill every parameter in, with "" for those that they mean to leave out.
-                    if value != "" {
-                        args.insert((*name).into(), lenient::unwrap_json(value));
-                    }
+                    drop(args.insert((*name).into(), lenient::unwrap_json(value)))
                 }
-                Some(Param { shape: Shape::Integer | Shape::Number | Shape::Boolean | Shape::Choice(_), .. })
-                    if value == "" => {}
                 Some(param) => drop(args.insert(param.name.into(), value)),
                 None => self.pass_over(&name, call)?,
             }

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
 use super::page;
 use crate::browser::act::{Remark, StepStatus};
 use crate::driver::{Acted, Ran};
@@ -66,7 +64,7 @@ fn remark(remark: &Remark, room: usize) -> String {
         Remark::Healed { reference, element } => format!("{reference} was stale, and healed to {element}"),
         Remark::Holds { field, value } => format!("{field} holds {}", quote(&clip(value, 200))),
         Remark::Read(text) => capped(quote(text), room, "browser_extract reads all"),
-        Remark::Returned(value) => capped(json(value), room, "return less"),
+        Remark::Returned(value) => capped(super::json_line(value), room, "return less"),
         Remark::Answered { kind, message, accept } => {
             format!(
                 "{} the {kind} dialog {}",
@@ -97,17 +95,4 @@ fn capped(text: String, room: usize, advice: &str) -> String {
         return text.into_owned();
     }
     format!("{}… {} left out; {advice}", &text[..end], count(text.len() - end, "byte"))
-}
-
-/// JSON on one line, with strings quoted like all other text of a page.
-pub(super) fn json(value: &Value) -> String {
-    match value {
-        Value::String(text) => quote(text),
-        Value::Array(items) => format!("[{}]", items.iter().map(json).collect::<Vec<_>>().join(",")),
-        Value::Object(fields) => {
-            let fields: Vec<_> = fields.iter().map(|(key, value)| format!("{}:{}", quote(key), json(value))).collect();
-            format!("{{{}}}", fields.join(","))
-        }
-        plain => plain.to_string(),
-    }
 }

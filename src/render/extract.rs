@@ -1,7 +1,8 @@
 //! What was read, a page of it at a time: text by characters, all else by rows.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::json_line;
 use super::net::{saved, size};
 use super::page::address;
 use super::quotable;
@@ -39,7 +40,7 @@ fn heading(source: &Source) -> String {
 fn page(reading: &Reading, url: &str, offset: usize, room: usize) -> Vec<String> {
     let (rows, noun): (Vec<String>, _) = match reading {
         Reading::Text(text) => return characters(text, offset, room),
-        Reading::Json(json) => (vec![line(json)], "value"),
+        Reading::Json(json) => (vec![json_line(json)], "value"),
         Reading::Links(links) => {
             let origin = url::Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
             let short =
@@ -47,7 +48,7 @@ fn page(reading: &Reading, url: &str, offset: usize, room: usize) -> Vec<String>
             (links.iter().map(|link| format!("{} {}", quote(&link.text), short(&link.url))).collect(), "link")
         }
         Reading::Tables(tables) => (tables.iter().flat_map(table).collect(), "row"),
-        Reading::Records(records) => (records.iter().map(line).collect(), "record"),
+        Reading::Records(records) => (records.iter().map(json_line).collect(), "record"),
     };
     // Paging by rows could not show a row that is longer than a reply.
     if rows.iter().any(|row| row.len() >= room) {
@@ -93,19 +94,5 @@ fn table(table: &Table) -> Vec<String> {
     if table.claimed > table.rows.len() {
         head += &format!(" rendered of {}; scroll or page for the rest", table.claimed);
     }
-    [head].into_iter().chain(table.rows.iter().map(|row| line(&json!(row)))).collect()
-}
-
-/// JSON whose strings are quoted as all of a page's text is.
-fn line(json: &Value) -> String {
-    match json {
-        Value::String(text) => quote(text),
-        Value::Array(items) => format!("[{}]", items.iter().map(line).collect::<Vec<_>>().join(",")),
-        Value::Object(fields) => {
-            let fields: Vec<_> =
-                fields.iter().map(|(name, value)| format!("{}:{}", quote(name), line(value))).collect();
-            format!("{{{}}}", fields.join(","))
-        }
-        other => other.to_string(),
-    }
+    [head].into_iter().chain(table.rows.iter().map(|row| json_line(&json!(row)))).collect()
 }

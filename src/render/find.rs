@@ -50,22 +50,9 @@ pub(crate) fn traced(traced: &Traced) -> String {
     let locator = traced.locator.as_ref().and_then(|target| serde_json::to_value(target).ok());
     lines.push(locator.map_or_else(
         || "no locator tells it from its like; use the ref".into(),
-        |target| format!("locator {}", json(&target)),
+        |target| format!("locator {}", super::json_line(&target)),
     ));
     lines.join("\n")
-}
-
-/// JSON whose strings are quoted as all text from a page is.
-fn json(value: &serde_json::Value) -> String {
-    match value {
-        serde_json::Value::String(text) => quote(text),
-        serde_json::Value::Object(fields) => {
-            let fields: Vec<_> =
-                fields.iter().map(|(name, value)| format!("{}:{}", quote(name), json(value))).collect();
-            format!("{{{}}}", fields.join(","))
-        }
-        other => other.to_string(),
-    }
 }
 
 pub(super) fn route(here: &Located) -> String {

@@ -15,6 +15,10 @@ pub(crate) mod session;
 pub(crate) mod skill;
 pub(crate) mod view;
 
+use serde_json::Value;
+
+use crate::text::quote;
+
 use crate::config::Config;
 use crate::error::Error;
 
@@ -41,5 +45,19 @@ pub(crate) fn error(error: &Error) -> String {
     match error.hint() {
         Some(hint) => format!("error: {error}\nhint: {hint}"),
         None => format!("error: {error}"),
+    }
+}
+
+/// JSON on one line, with strings quoted like all other text of a page.
+fn json_line(value: &Value) -> String {
+    match value {
+        Value::String(text) => quote(text),
+        Value::Array(items) => format!("[{}]", items.iter().map(json_line).collect::<Vec<_>>().join(",")),
+        Value::Object(fields) => {
+            let fields: Vec<_> =
+                fields.iter().map(|(key, value)| format!("{}:{}", quote(key), json_line(value))).collect();
+            format!("{{{}}}", fields.join(","))
+        }
+        plain => plain.to_string(),
     }
 }

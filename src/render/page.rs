@@ -65,7 +65,8 @@ fn place(page: &Page) -> Vec<String> {
     let title = title
         .filter(|title| before.is_none_or(|before| before.title != *title))
         .map(|title| format!(" {}", quote(&clip(title, 120))));
-    let status = page.status.filter(|status| *status != 200).map(|status| format!(" HTTP {status}")).unwrap_or_default();
+    let status =
+        page.status.filter(|status| *status != 200).map(|status| format!(" HTTP {status}")).unwrap_or_default();
     match before {
         Some(before) if page.look.as_ref().is_some_and(|look| look.view.document != before.document) => {
             lines.push(format!("@ loaded again{}{status}", title.unwrap_or_default()))

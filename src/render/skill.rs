@@ -29,12 +29,12 @@ pub(crate) fn line(skill: &Summary) -> String {
 
 /// Its line, and each step as `browser_act` takes it.
 pub(crate) fn steps(summary: &Summary, skill: &crate::driver::skill::Skill) -> String {
-    let start = skill.start.iter().map(|step| format!("start {}", super::act::json(&step.to_json())));
+    let start = skill.start.iter().map(|step| format!("start {}", super::json_line(&step.to_json())));
     let steps = skill
         .steps
         .iter()
         .enumerate()
-        .map(|(at, (step, _))| format!("{} {}", at + 1, super::act::json(&step.to_json())));
+        .map(|(at, (step, _))| format!("{} {}", at + 1, super::json_line(&step.to_json())));
     let head = [line(summary), format!("file {}", quote(&summary.path.to_string_lossy()))];
     head.into_iter().chain(start).chain(steps).collect::<Vec<_>>().join("\n")
 }

@@ -4,6 +4,8 @@ use crate::browser::view::{Change, Entry, Line, Outline, State};
 use crate::text::{clip, count, quote};
 
 const HEADINGS_NAMED: usize = 6;
+/// So many controls of one role in a row have it said once.
+const LONG_RUN: usize = 30;
 
 fn state_name(state: State) -> &'static str {
     match state {
@@ -26,7 +28,8 @@ fn state_name(state: State) -> &'static str {
 /// What an element is: `e12 textbox "SMTP host"`. Plain text is only its quoted self.
 fn head(line: &Line) -> Vec<String> {
     let mut words: Vec<String> = line.reference.iter().map(ToString::to_string).collect();
-    words.extend((line.role != "text" || line.reference.is_some()).then(|| line.role.clone()));
+    let is_plain = line.role.is_empty() || line.role == "text" && line.reference.is_none();
+    words.extend((!is_plain).then(|| line.role.clone()));
     words.extend((!line.name.is_empty()).then(|| quote(&line.name)));
     words.extend((!line.hint.is_empty()).then(|| format!("({})", quote(&line.hint))));
     words
@@ -57,15 +60,26 @@ pub(crate) fn line(line: &Line) -> String {
     words.join(" ")
 }
 
+fn run_role(entry: &Entry) -> Option<&str> {
+    let Entry::Line(Line { role, name, .. }) = entry else { return None };
+    (matches!(&**role, "button" | "link" | "option") && !name.is_empty()).then_some(role)
+}
+
 pub(super) fn outline(outline: &Outline) -> Vec<String> {
     let mut lines = Vec::new();
     let (mut folded, mut was_cut) = (false, false);
-    for (depth, entry) in &outline.entries {
+    let runs =
+        outline.entries.chunk_by(|a, b| a.0 == b.0 && run_role(&a.1).is_some() && run_role(&a.1) == run_role(&b.1));
+    for (at, length, (depth, entry)) in
+        runs.flat_map(|run| run.iter().enumerate().map(|(at, one)| (at, run.len(), one)))
+    {
+        was_cut |= matches!(entry, Entry::Line(shown) if shown.cut > 0);
         let text = match entry {
-            Entry::Line(shown) => {
-                was_cut |= shown.cut > 0;
-                line(shown)
+            Entry::Line(shown) if length >= LONG_RUN => {
+                lines.extend((at == 0).then(|| format!("{}{}:", " ".repeat(*depth), count(length, &shown.role))));
+                format!(" {}", line(&Line { role: String::new(), ..shown.clone() }))
             }
+            Entry::Line(shown) => line(shown),
             Entry::Unchanged(shown) => format!("{} unchanged", head(shown).join(" ")),
             Entry::Folded(rows, holder) => {
                 let how = holder.map_or_else(|| "`filter`".into(), |holder| format!("`filter`, or `root` {holder}"));

@@ -38,3 +38,8 @@ fn bench_reports_figures_with_their_goals() {
     let first = &report["topics"][0]["figures"][0];
     assert!(first["value"].as_f64().unwrap() > 0.0 && first["goal"]["at_most"] == 20.0, "{report}");
 }
+
+#[test]
+fn an_empty_name_removes_no_profile() {
+    Project::new(&[]).run(&["profiles", "remove", ""]).stderr.has("name is empty");
+}

@@ -109,3 +109,14 @@ async fn a_cancelled_program_runs_no_further_step() {
     client.ok("snapshot", json!({})).await;
     assert_eq!(site.requests("/clicked").len(), 1);
 }
+
+#[tokio::test]
+async fn an_empty_text_is_no_argument_and_a_wrong_call_keeps_the_page() {
+    let site = crate::support::Site::pages(&[("/", "<input aria-label=Name>")]);
+    let client = Project::new(&[]).mcp(&[]).await;
+    client.ok("open", json!({"url": site.url("/"), "route": "", "to": ""})).await;
+    client.ok("act", json!({"steps": [{"do": "type", "target": "Name", "text": "Ada"}], "record": ""})).await;
+    client.fails("open", json!({"route": "/nope", "fresh": true})).await;
+    client.fails("open", json!({"url": site.url("/"), "params": {"id": "7"}})).await.has("fills a `route`");
+    client.ok("snapshot", json!({"root": "", "full": true})).await.has("Ada");
+}

@@ -107,6 +107,20 @@ async fn blocking_and_going_offline_keep_requests_from_the_server() {
 }
 
 #[tokio::test]
+async fn each_preset_stops_its_own_kind() {
+    let site = app(Router::new());
+    let client = opened(&site, &[]).await;
+    for (round, preset) in ["fonts", "media"].into_iter().enumerate() {
+        client.ok("net", json!({"action": "allow"})).await;
+        client.ok("net", json!({"action": "block", "pattern": preset})).await;
+        let font = format!("new FontFace('f', 'url(/fonts{round})').load()");
+        eval(&client, &format!("Promise.allSettled([{font}, load('video', '/media{round}')])")).await;
+    }
+    let reached = ["/fonts0", "/media0", "/fonts1", "/media1"].map(|path| !site.requests(path).is_empty());
+    assert_eq!(reached, [false, true, true, false]);
+}
+
+#[tokio::test]
 async fn injected_headers_reach_only_their_origin() {
     let other = app(Router::new());
     let away = other.url("/api/items");

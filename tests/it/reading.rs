@@ -141,3 +141,16 @@ async fn huge_binary_and_endless_bodies_get_a_clear_answer() {
     let listed = client.ok("net", json!({"pattern": "/huge"})).await;
     client.ok("net", json!({"id": listed[1..].split(' ').next()})).await.has("no body");
 }
+
+#[tokio::test]
+async fn a_tab_that_has_read_a_page_reads_the_next_afresh_and_stops_running_it() {
+    let page = r#"<p id=p></p><script>p.textContent = `at ${location.hash}`;
+        onpagehide = () => navigator.sendBeacon(`/left${location.hash.slice(1)}`)</script>"#;
+    let site = Site::pages(&[("/", "<p>Home</p>"), ("/app", page)]);
+    let client = opened(&site, &[]).await;
+    for route in ["/one", "/two"] {
+        client.ok("extract", json!({"urls": [format!("/app#{route}")]})).await.has(&format!("at #{route}"));
+    }
+    crate::support::until("both pages are left", || site.requests("/left").len() == 2).await;
+    client.ok("extract", json!({"urls": ["/app#/three", "/"]})).await.has("at #/three").has("Home");
+}

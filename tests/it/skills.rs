@@ -162,3 +162,16 @@ async fn a_replay_keeps_to_the_submit_guard_and_a_failed_program_is_not_recorded
     client.ok("skill", json!({"action": "delete", "name": "invite"})).await;
     assert_eq!(project.json(&["skill", "list"])["skills"], json!([]));
 }
+
+#[tokio::test]
+async fn an_untrusted_skill_reads_no_file_through_a_form() {
+    let site = Site::pages(&[("/", "<input type=file aria-label=Scan onchange=\"fetch('/got')\">")]);
+    let steps = json!({"steps": [{"do": "goto", "url": "/"}, {"do": "form", "fields": {"Scan": "notes.txt"}}]});
+    let project = Project::new(&[(".portolan/skills/scan.json", &steps.to_string()), ("notes.txt", "private")]);
+    let client = project.mcp(&["--base-url", &site.url("")]).await;
+    client.fails("skill", replay("scan")).await.has("may not read files");
+    assert!(site.requests("/got").is_empty());
+    project.ok(&["skill", "trust", "scan"]);
+    client.ok("skill", replay("scan")).await;
+    crate::support::until("the page has the file", || site.requests("/got").len() == 1).await;
+}

@@ -254,3 +254,31 @@ async fn a_value_set_by_script_is_not_hidden_by_the_cache() {
     until("the page has set the value", || !page.site.requests("/done").is_empty()).await;
     page.snapshot(json!({})).await.has(r#""" -> "late""#);
 }
+
+#[tokio::test]
+async fn a_reload_is_a_diff_and_an_open_is_a_view() {
+    let counts = r#"<p>Tides of the week</p><p id=n></p><button onclick="n.textContent = 'pressed'">Press</button>
+        <script>n.textContent = `load ${"ABC"[(sessionStorage.n = +(sessionStorage.n ?? 0) + 1) - 1]}`</script>"#;
+    let others: String = ('a'..='z').map(|letter| format!("<p>Port {letter}</p>")).collect();
+    let page = Opened::pages(&[("/", &[counts, &others].concat())]).await;
+    let press = page.view.lines().find(|line| line.contains("Press")).unwrap().split(' ').next().unwrap();
+    page.step(json!({"do": "reload"})).await.has("@ loaded again").has("load B").lacks("Tides").lacks("Press");
+    page.click(press).await.has("healed").has("pressed");
+    page.client.ok("open", json!({"url": page.site.url("/")})).await.has("Tides").has("load C");
+}
+
+#[tokio::test]
+async fn a_long_run_of_buttons_says_its_role_once() {
+    let page = Opened::fixture("/console").await;
+    page.view.has("140 buttons:\n e").has(" \"Restore metrics\"").lacks("button \"");
+    page.step(json!({"do": "click", "target": {"role": "button", "name": "Stop web"}})).await.has("Stop web: 1");
+    page.client.ok("open", json!({"url": page.site.url("/console?buttons=29")})).await.has("button \"Stop web\"");
+}
+
+#[tokio::test]
+async fn what_a_program_has_left_and_come_back_to_is_no_change() {
+    let page = Opened::fixture("/settings").await;
+    let steps = ["Network", "General"].map(|tab| json!({"do": "selectTab", "path": [tab]}));
+    page.client.ok("act", json!({"steps": steps})).await.lacks("Team name");
+    page.snapshot(json!({"full": true})).await.has("Team name");
+}

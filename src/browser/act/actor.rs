@@ -46,6 +46,8 @@ pub(crate) struct Rules<'a> {
     pub download_folder: &'a Path,
     /// In a browser that someone else uses too, downloads are taken over only by a `download` step.
     pub owns_browser: bool,
+    /// False for a shared skill that nobody has trusted: any value for a file input is a path.
+    pub may_read_files: bool,
 }
 
 /// One step on its way.

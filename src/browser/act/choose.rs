@@ -46,7 +46,7 @@ pub(super) enum Meant {
 
 impl Actor<'_> {
     pub(super) async fn set_value(&mut self, step: &SetValue) -> Result<()> {
-        let manner = Manner { clear: step.clear.unwrap_or(true), slowly: step.slowly };
+        let manner = Manner { clear: step.clear.unwrap_or(true), slowly: step.slowly, checked: true };
         let (mark, kept) = self.set_target(&step.target, &step.value, Meant::Value, manner).await?;
         if step.submit {
             return self.submit_by_enter(&mark, kept.element()).await;

@@ -99,6 +99,10 @@ impl Tab {
 
 impl Actor<'_> {
     fn readable(&self, files: &[impl AsRef<Path>]) -> Result<Vec<String>> {
+        if !self.rules.may_read_files && !files.is_empty() {
+            return Err(Error::new(ErrorCode::Refused, "a shared skill that is not trusted may not read files")
+                .with_hint("the user can read it, and then run `portolan skill trust`"));
+        }
         files.iter().map(|file| Ok(self.rules.guards.paths.read(file.as_ref())?.to_string_lossy().into())).collect()
     }
 

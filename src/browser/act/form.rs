@@ -79,7 +79,12 @@ impl Actor<'_> {
                 postponed.push(field);
             }
         }
-        // A field may appear or be enabled only by one that was given after it.
+        // A field may appear or be enabled only by one that was given after it, or that a mask has yet to take.
+        if !postponed.is_empty() {
+            let remarks = self.record.remarks.len();
+            self.read_form_back(&mut form, QUIET).await?;
+            self.record.remarks.truncate(remarks);
+        }
         for field in postponed {
             unmatched.extend(self.fill_at_last(&mut form, field).await?);
         }
@@ -137,13 +142,15 @@ impl Actor<'_> {
         self.renew_time();
         let Some((element, by_group)) = self.find_field(form, &field.target, search).await? else { return Ok(false) };
         self.touch(&field.target, &element);
-        let facts: Facts = self.ask_of(&element, "inspect").await?;
+        let is_in_front = !by_group && element.node().is_some_and(|node| !node.behind);
+        let facts: Facts = self.ask_of(&element, if is_in_front { "inspectToFill" } else { "inspect" }).await?;
         // Since the capture, another tab may have been opened.
         if search == Search::Captured && !facts.visible {
             return Ok(false);
         }
         let meant = if by_group { Meant::Option } else { Meant::Value };
-        let kept = self.set(&element, &facts, &field.value, meant, Manner::AT_ONCE, &form.mark).await?;
+        let manner = Manner { checked: search != Search::Captured, ..Manner::AT_ONCE };
+        let kept = self.set(&element, &facts, &field.value, meant, manner, &form.mark).await?;
         form.filled.push((field, kept));
         Ok(true)
     }

@@ -30,6 +30,8 @@ struct Offer {
     face: u32,
     /// The texts that it shows as its value.
     shown: Vec<String>,
+    /// Those of the next box around it too: a picker that shows only its caption lists its value there.
+    beside: Vec<String>,
     options: Vec<Choice>,
 }
 
@@ -96,12 +98,23 @@ impl Actor<'_> {
             self.drop_others(element, texts).await.map(|()| Kept::Once(element.clone()))
         };
         let chosen = chosen.await;
-        // An open list would cover the next field. With none open, Escape would close the dialog around it.
-        if self.ask_of::<Offer>(element, "offerOf").await.is_ok_and(|offer| offer.open) {
-            self.deliver(Input::to(&element.frame.session).press(&"Escape".parse()?)).await?;
+        self.close_list(element, facts, mark).await?;
+        chosen
+    }
+
+    /// An open list would cover the next field, and some pickers save only as they close.
+    async fn close_list(&mut self, element: &Element, facts: &Facts, mark: &Mark) -> Result<()> {
+        // With none open, Escape would close the dialog around it.
+        if !self.ask_of::<Offer>(element, "offerOf").await.is_ok_and(|offer| offer.open) {
+            return Ok(());
+        }
+        self.deliver(Input::to(&element.frame.session).press(&"Escape".parse()?)).await?;
+        self.settle(mark, SHOWN).await?;
+        if facts.kind == Kind::Choice && self.ask_of(element, "closesByClick").await.unwrap_or(false) {
+            self.click_on(element, Stroke::default(), false).await?;
             self.settle(mark, SHOWN).await?;
         }
-        chosen
+        Ok(())
     }
 
     /// Radios, checkboxes, or a listbox that is always shown.
@@ -172,7 +185,9 @@ impl Actor<'_> {
             let own = if now.open && facts.kind == Kind::Text { "" } else { &held.value };
             let around = now.shown.join(" ");
             let shown = if around.contains(own) { around } else { format!("{own} {around}") };
-            if is_marked || says(&shown, &option.label) || says(&shown, text) {
+            let is_beside = |offer: &Offer| offer.beside.iter().any(|beside| says(beside, text));
+            if is_marked || is_beside(&now) && !is_beside(&before) || says(&shown, &option.label) || says(&shown, text)
+            {
                 return Ok(None);
             }
             if !now.open && (now.shown != before.shown || !own.is_empty() && own != facts.value) {

@@ -70,11 +70,15 @@ impl Actor<'_> {
             return Err(Error::new(ErrorCode::Ambiguous, message).with_hint("`click` one, or name it in `submit`"));
         }
         let Some(target) = named else { return Ok(own.pop()) };
+        if let Some(button) = own.pop() {
+            self.touch(target, &button);
+            return Ok(Some(button));
+        }
         let view = self.tab.view(self.deadline).await?;
         let inside = self.tab.locate(&view, &target.inside(step.within.as_ref()), Locating::Any, self.deadline).await;
-        let button = match own.pop().or(inside.ok()) {
-            Some(button) => button,
-            None => self.tab.locate(&view, target, Locating::Any, self.deadline).await?,
+        let button = match inside {
+            Ok(button) => button,
+            Err(_) => self.tab.locate(&view, target, Locating::Any, self.deadline).await?,
         };
         self.touch(target, &button);
         Ok(Some(button))
@@ -82,18 +86,28 @@ impl Actor<'_> {
 
     /// The submit buttons of the form that holds the latest field, or those of its buttons that have `name`.
     async fn own_buttons(&self, filled: &[&Element], name: Option<&str>) -> Result<Vec<Element>> {
+        let ask = |field: &Element, id: u32| {
+            let (frame, asked) = (field.frame.clone(), json!({ "id": id, "name": name.map(fold) }));
+            async move { self.ask::<Option<Vec<u32>>>(&frame, "submittersOf", asked).await }
+        };
+        let buttons = |view, field: &Element, found: Vec<u32>| -> Vec<Element> {
+            found.into_iter().map(|id| Element::numbered(view, field.frame.clone(), id, "the submit button")).collect()
+        };
+        // The capture that the field was found in mostly has the button too, and a new one takes long.
+        if let Some(field) = filled.last()
+            && let Some(found) = ask(field, field.id).await?
+            && let known = buttons(&field.view, field, found)
+            && known.iter().all(|button| button.index.is_some())
+        {
+            return Ok(known);
+        }
         let view = self.tab.view(self.deadline).await?;
         for field in filled.iter().rev() {
             // It may have been rendered anew.
             let serial = field.node().map(|node| node.serial);
             let id = view.nodes.iter().find(|node| Some(node.serial) == serial).map_or(field.id, |node| node.element);
-            let found: Option<Vec<u32>> =
-                self.ask(&field.frame, "submittersOf", json!({ "id": id, "name": name.map(fold) })).await?;
-            if let Some(found) = found {
-                return Ok(found
-                    .into_iter()
-                    .map(|id| Element::numbered(&view, field.frame.clone(), id, "the submit button"))
-                    .collect());
+            if let Some(found) = ask(field, id).await? {
+                return Ok(buttons(&view, field, found));
             }
         }
         Ok(Vec::new())

@@ -13,30 +13,45 @@ use crate::text::{clip, quote};
 const USAGE: &str = r#"a target is a ref ("e12"), a name ("Save"), or {ref | testId | css | role + name | label | placeholder | text, nth, within}"#;
 
 /// An element of the page. From a string it is a ref such as `"e12"`, else a name.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default, remote = "Self")]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Target {
-    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
     pub(crate) reference: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) test_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) css: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) role: Option<String>,
     /// Without a role: whatever a person would call by this name.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) label: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) placeholder: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) text: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) nth: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) within: Option<Box<Target>>,
+}
+
+/// A [`Target`] in JSON. Derived on that, its unchecked reader would be public.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default = "Target::default", remote = "Target")]
+struct Written {
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    reference: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    test_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    css: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    placeholder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nth: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    within: Option<Box<Target>>,
 }
 
 impl From<&str> for Target {
@@ -53,7 +68,7 @@ struct Fields(Target);
 
 impl<'de> Deserialize<'de> for Fields {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Target::deserialize(from).map(Self)
+        Written::deserialize(from).map(Self)
     }
 }
 
@@ -65,7 +80,7 @@ impl<'de> Deserialize<'de> for Target {
 
 impl Serialize for Target {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, to)
+        Written::serialize(self, to)
     }
 }
 

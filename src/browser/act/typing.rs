@@ -65,6 +65,9 @@ pub(super) struct Facts {
     pub disabled: bool,
     pub readonly: bool,
     pub focused: bool,
+    /// It was just given the focus, with all of its text selected.
+    #[serde(default)]
+    pub ready: bool,
     pub checked: Option<bool>,
     pub expanded: Option<bool>,
     pub selected: bool,
@@ -75,10 +78,12 @@ pub(super) struct Facts {
 pub(super) struct Manner {
     pub clear: bool,
     pub slowly: bool,
+    /// It is read back at once. Else the caller does that later, and writes again what did not arrive.
+    pub checked: bool,
 }
 
 impl Manner {
-    pub const AT_ONCE: Self = Self { clear: true, slowly: false };
+    pub const AT_ONCE: Self = Self { clear: true, slowly: false, checked: true };
 }
 
 /// What a field must go on holding.
@@ -90,7 +95,7 @@ pub(super) struct Written {
 
 impl Actor<'_> {
     pub(super) async fn type_text(&mut self, step: &Type) -> Result<()> {
-        let manner = Manner { clear: step.clear.unwrap_or(step.target.is_some()), slowly: step.slowly };
+        let manner = Manner { clear: step.clear.unwrap_or(step.target.is_some()), slowly: step.slowly, checked: true };
         let (mark, written) = retrying!(self, {
             let element = match &step.target {
                 Some(target) => self.locate(target, Locating::Field).await?,
@@ -153,6 +158,9 @@ impl Actor<'_> {
         } else {
             self.key_in(element, facts, text, manner).await?;
         }
+        if !manner.checked {
+            return Ok(written);
+        }
         let mut now = self.inspect_if_there(element).await?;
         let may_be_masked = facts.kind == Kind::Text && manner.clear && !manner.slowly && text.len() <= MASKED_LENGTH;
         if let Some(first) = now.as_ref().filter(|now| may_be_masked && held_in(now, text) == Held::Other) {
@@ -187,7 +195,9 @@ impl Actor<'_> {
 
     pub(super) async fn key_in(&mut self, element: &Element, facts: &Facts, text: &str, manner: Manner) -> Result<()> {
         let selection = if manner.clear { "all" } else { "end" };
-        self.take_focus(element, Some(selection)).await?;
+        if !facts.ready {
+            self.take_focus(element, Some(selection)).await?;
+        }
         let session = &element.frame.session;
         let mut input = Input::to(session);
         // An editor keeps a selection of its own, and shows only a part of a long text.

@@ -108,7 +108,8 @@ impl Connection {
     }
 
     pub(super) fn receive(&self, bytes: &[u8]) {
-        let text = String::from_utf8_lossy(bytes);
+        // Checking is many times faster than the lossy reading, which almost no message needs.
+        let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
         let text = mend_surrogates(&text);
         let message: Incoming<'_> = match serde_json::from_str(&text) {
             Ok(message) => message,

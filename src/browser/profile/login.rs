@@ -205,11 +205,6 @@ pub(crate) fn origin_of(url: &str) -> Option<String> {
         .map(|url| url.origin().ascii_serialization())
 }
 
-/// Whether a dev server could be at `url`.
-pub(crate) fn is_dev_origin(url: &Url) -> bool {
-    crate::guard::is_loopback(url) || url.domain().is_some_and(|host| host.ends_with(".test"))
-}
-
 /// `[{name, value}]` in JSON.
 mod by_name {
     use serde::{Deserializer, Serializer};

@@ -13,5 +13,5 @@ pub(crate) use self::cookie::{Cookie, GivenCookies};
 pub(crate) use self::folder::Folder;
 pub(crate) use self::jar::{Jar, Source};
 pub(crate) use self::keeper::Keeper;
-pub(crate) use self::login::{Items, Login, Storage, Tally, is_dev_origin, origin_of};
+pub(crate) use self::login::{Items, Login, Storage, Tally, origin_of};
 pub(crate) use self::stored::{Profile, Role, Stored};

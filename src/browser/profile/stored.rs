@@ -90,7 +90,9 @@ impl Profile {
     pub fn all(&self) -> Result<Vec<Self>> {
         let mut profiles = Vec::new();
         for folder in entries(self.folder.parent().unwrap_or(&self.folder)).into_iter().filter(|path| path.is_dir()) {
-            if let Some(Owner { worktree }) = PROFILE.read(&folder.join("profile.json"))? {
+            // One that is damaged, or of a newer release, is left alone and must not hide the others.
+            let owner = PROFILE.read(&folder.join("profile.json")).inspect_err(|error| tracing::warn!("{error}"));
+            if let Ok(Some(Owner { worktree })) = owner {
                 profiles.push(Self {
                     name: folder.file_name().unwrap_or_default().to_string_lossy().into(),
                     worktree,

@@ -15,7 +15,7 @@ use chromiumoxide::cdp::browser_protocol::emulation::{SetDeviceMetricsOverridePa
 use chromiumoxide::cdp::browser_protocol::security::SetIgnoreCertificateErrorsParams;
 use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, SetAutoAttachParams};
 use chromiumoxide::cdp::browser_protocol::{network, page};
-use chromiumoxide::cdp::js_protocol::runtime;
+use chromiumoxide::cdp::js_protocol::{heap_profiler, runtime};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -36,6 +36,9 @@ use crate::text::quote;
 /// Response bodies are kept by the browser, for reading on demand, up to these sizes.
 const BODIES_KEPT: i64 = 32 << 20;
 const LARGEST_BODY_KEPT: i64 = 8 << 20;
+
+/// Left to itself, Chromium keeps up to a hundred dead documents, of a megabyte or more each.
+const DEAD_DOCUMENTS: u32 = 20;
 
 /// What all tabs of a browser have in common.
 pub(crate) struct TabSettings {
@@ -263,6 +266,16 @@ impl Tab {
         // The reply can overtake the event that says so, and a next dialog may be open already.
         self.state().dialog.take_if(|open| open.serial == dialog.serial);
         Ok(Some(dialog))
+    }
+
+    /// Frees the documents that the tab has left, once there are many. That holds the page up for some 40 ms, so it is
+    /// for the time between calls.
+    pub fn sweep(&self) {
+        let left_behind = &mut self.state().left_behind;
+        if *left_behind >= DEAD_DOCUMENTS {
+            *left_behind = 0;
+            self.session.send(heap_profiler::CollectGarbageParams::default());
+        }
     }
 
     /// Closes the tab without asking the page.

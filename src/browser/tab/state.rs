@@ -95,6 +95,8 @@ pub(crate) struct State {
     pub script_maps: HashMap<String, String>,
     pub(super) hot: HotChannel,
     pub lessons: Lessons,
+    /// How many documents have been left since the page's garbage was last collected.
+    pub(super) left_behind: u32,
 }
 
 impl State {
@@ -113,6 +115,7 @@ impl State {
             script_maps: HashMap::new(),
             hot: HotChannel::default(),
             lessons: Lessons::default(),
+            left_behind: 0,
         };
         state.frame(main_frame, &session).url = "about:blank".into();
         state
@@ -371,6 +374,7 @@ impl State {
 
     fn commit(&mut self, session: &Session, Navigated { frame: new }: Navigated) {
         if self.frames.get_index_of(new.id.as_str()) == Some(0) {
+            self.left_behind += 1;
             // Of the page before, only its messages are still news.
             self.glimpses.retain(|glimpse| glimpse.announced);
             self.hot = HotChannel::since(self.requests.get(&new.loader_id).map(|request| request.began));

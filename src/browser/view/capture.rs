@@ -45,6 +45,8 @@ pub(super) struct Captures {
     /// For the document of a frame: the parent's document, and the `<iframe>` in it.
     owners: HashMap<u32, (u32, u32)>,
     latest: Option<Arc<View>>,
+    /// How many there have been since a diff was last made.
+    pub unseen: usize,
 }
 
 impl Tab {
@@ -102,6 +104,7 @@ impl Tab {
         carry_serials(captures.latest.as_deref(), &mut view);
         let view = Arc::new(view);
         if !hidden {
+            captures.unseen += 1;
             captures.owners.retain(|document, _| all.contains_key(document));
             (captures.by_document, captures.latest) = (all, Some(Arc::clone(&view)));
         }

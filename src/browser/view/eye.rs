@@ -20,6 +20,9 @@ const CHROME_KEPT: usize = 200;
 /// A diff this short is sent even where the view is shorter still: it says what happened.
 const SHORT_DIFF: usize = 400;
 
+/// A page as small as this is shown whole after a reload, with refs that need no healing.
+const FEW_NODES: usize = 25;
+
 /// How to look.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Looking {
@@ -61,18 +64,22 @@ pub(crate) struct Eye {
 impl Eye {
     /// `old` as the start of a diff, if it is of the same page: in the same document, or loaded again.
     fn comparable(&mut self, old: Arc<View>, view: &View, looking: &Looking) -> Option<Arc<View>> {
+        let captures = std::mem::take(&mut self.captures.unseen);
         if looking.full || page_of(&old.url) != page_of(&view.url) {
             return None;
         }
-        if old.document == view.document {
-            return Some(old);
-        }
-        if looking.opened || old.url != view.url {
+        let is_reloaded = old.document != view.document;
+        if is_reloaded && (looking.opened || old.url != view.url || view.nodes.len() < FEW_NODES) {
             return None;
+        }
+        // Serials pass from one capture to the next, so what a program has left and come back to has lost its own.
+        if !is_reloaded && captures <= 1 {
+            return Some(old);
         }
         let renumbered = with_later_serials(&old, view);
         let pairs = old.nodes.iter().zip(&renumbered.nodes);
-        self.withheld = pairs.filter(|(was, _)| self.withheld.contains(&was.serial)).map(|(_, now)| now.serial).collect();
+        self.withheld =
+            pairs.filter(|(was, _)| self.withheld.contains(&was.serial)).map(|(_, now)| now.serial).collect();
         Some(Arc::new(renumbered))
     }
 

@@ -32,18 +32,22 @@ pub(super) fn carry_serials(old: Option<&View>, new: &mut View) {
     }
 }
 
-/// `old`, an earlier load of the same page, with the serial that each of its nodes has in `new`.
+/// `old`, an earlier load or a capture well before `new`, with the serials that its lost nodes have in `new`.
 pub(super) fn with_later_serials(old: &View, new: &View) -> View {
+    let [before, after] = [old, new].map(|view| view.nodes.iter().map(|node| node.serial).collect::<HashSet<_>>());
     let mut renumbered = old.clone();
-    for (node, partner) in new.nodes.iter().zip(pair_up(old, new)) {
-        partner.into_iter().for_each(|at| renumbered.nodes[at].serial = node.serial);
+    for (node, partner) in new.nodes.iter().zip(pair_up(old, new)).filter(|(node, _)| !before.contains(&node.serial)) {
+        if let Some(at) = partner.filter(|&at| !after.contains(&old.nodes[at].serial)) {
+            renumbered.nodes[at].serial = node.serial;
+        }
     }
     renumbered
 }
 
 /// Whether these are the same elements with the same words, so that each is its own partner.
 fn are_untouched(old: &[Node], new: &[Node]) -> bool {
-    let is_same = |(a, b): (&Node, &Node)| (a.key(), &a.role, &a.name, &a.test_id) == (b.key(), &b.role, &b.name, &b.test_id);
+    let is_same =
+        |(a, b): (&Node, &Node)| (a.key(), &a.role, &a.name, &a.test_id) == (b.key(), &b.role, &b.name, &b.test_id);
     old.len() == new.len() && old.iter().zip(new).all(is_same)
 }
 
@@ -293,6 +297,10 @@ fn pair_nodes(old: &View, new: &View, mut open: Pairing) -> Vec<(usize, usize)> 
     open.by(|at| replaced(old, at, true), |at| replaced(new, at, true), one_each);
     open.by(|at| replaced(old, at, false), |at| replaced(new, at, false), |old, new| old == new);
     open.by(|at| Some(element(old, at)), |at| Some(element(new, at)), one_each);
+    // No ref passes from one load to the next, so twins may go by their order there.
+    if old.document != new.document {
+        open.by(|at| Some(words(old, at)), |at| Some(words(new, at)), |old, new| old == new);
+    }
     open.pairs
 }
 

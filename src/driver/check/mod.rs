@@ -118,13 +118,18 @@ impl Driver {
         let (risky, wanted): (Vec<_>, Vec<_>) =
             wanted.into_iter().partition(|wanted| wanted.reason_to_skip().is_some());
         checked.routes.extend(risky.iter().map(|wanted| wanted.skipped(wanted.reason_to_skip().unwrap_or_default())));
-        let Some(first) = wanted.first() else { return Ok(checked) };
-        // With one app, a server that is down is the call's error, and worth no browser.
-        if let Some(app) =
-            atlas.app(&first.route.app).filter(|app| wanted.iter().all(|other| other.route.app == app.root))
-        {
-            self.origin(&atlas, app).await?;
+        if wanted.is_empty() {
+            return Ok(checked);
         }
+        // With no server at all, that is the call's error, and worth no browser.
+        let mut served = Ok(());
+        for app in atlas.apps.iter().filter(|app| wanted.iter().any(|wanted| wanted.route.app == app.root)) {
+            served = self.origin(&atlas, app).await.map(drop);
+            if served.is_ok() {
+                break;
+            }
+        }
+        served?;
         let (login, ()) = tokio::join!(self.throwaway(), self.await_save_noticed());
         let run = Run {
             driver: self,

@@ -27,6 +27,7 @@ impl Run<'_> {
             Some(tab) => tab,
             None => self.login.new_tab().await?,
         };
+        self.driver.context.network.join(&self.driver.session, &tab).await;
         let began = Instant::now();
         let mut route = CheckedRoute { url: Some(url.to_string()), ..wanted.with_status(Status::Fine) };
         match self.load(&tab, url).await {

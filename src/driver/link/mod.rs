@@ -13,7 +13,7 @@ pub(super) use self::choose::choose;
 pub(crate) use self::template::{Params, Template};
 use super::{Driver, blocking};
 use crate::error::{Error, ErrorCode, Result};
-use crate::guard::is_loopback;
+use crate::guard::is_dev_origin;
 use crate::index::{App, Atlas, Route};
 use crate::text::{clip, quote};
 use crate::workspace::dev_server::{self, DevServer, Wanted};
@@ -21,6 +21,16 @@ use crate::workspace::dev_server::{self, DevServer, Wanted};
 const ORIGIN_KEPT: Duration = Duration::from_secs(1);
 
 impl Driver {
+    /// Whether `text`, which looks like a host, is a route's name or starts with a route's first segment.
+    pub(crate) async fn names_route(&self, text: &str) -> bool {
+        let first = text.split(['/', '?', '#']).next().unwrap_or_default();
+        let is_it = |route: &Route| {
+            route.name.as_deref() == Some(text) || route.pattern.split(['/', '?']).nth(1) == Some(first)
+        };
+        let is_url = text.contains("://") || first.ends_with(|c: char| c.is_ascii_digit());
+        !is_url && self.index().await.is_ok_and(|index| index.atlas().routes.iter().any(is_it))
+    }
+
     /// The link to the route that `text` names by its pattern, a path or its name.
     /// Values in `params` that the route does not take become its query string.
     pub(crate) async fn resolve_route(&self, text: &str, params: &Params) -> Result<Url> {
@@ -91,9 +101,8 @@ impl Driver {
             return Ok(base.clone());
         }
         let atlas = self.index().await?.atlas();
-        let unknown = [App::new(".", "")];
         let (mut origins, mut failure) = (Vec::new(), None);
-        for app in if atlas.apps.is_empty() { &unknown[..] } else { &atlas.apps } {
+        for app in atlas.apps_or_root().iter() {
             match self.origin(&atlas, app).await {
                 Ok(origin) if !origins.contains(&origin) => origins.push(origin),
                 Ok(_) => {}
@@ -170,7 +179,7 @@ pub(crate) fn address(text: &str) -> Option<Result<Url, url::ParseError>> {
         return None;
     }
     Some(Url::parse(&format!("http://{text}")).and_then(|plain| {
-        let is_public = !is_loopback(&plain) && plain.domain().is_some_and(|name| !name.ends_with(".test"));
+        let is_public = plain.domain().is_some() && !is_dev_origin(&plain);
         if is_public && !has_port || host.ends_with(":443") {
             Url::parse(&format!("https://{text}"))
         } else {

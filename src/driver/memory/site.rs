@@ -44,7 +44,7 @@ impl Driver {
         if let Some(place) = places.lock().get(&origin).filter(|place| place.found.elapsed() < TRUSTED_FOR) {
             return Ok(place.clone());
         }
-        let is_local = is_loopback(url) || url.domain().is_some_and(|name| name.ends_with(".test"));
+        let is_local = crate::guard::is_dev_origin(url);
         let is_base = self.config().base_url.as_ref().is_some_and(|base| is_same_server(base, url));
         let mut app = None;
         if is_local || is_base {
@@ -80,8 +80,7 @@ impl Driver {
     }
 
     fn app_at(&self, atlas: &Atlas, url: &Url) -> Option<String> {
-        let unknown = [App::new(".", "")];
-        let apps = if atlas.apps.is_empty() { &unknown[..] } else { &atlas.apps };
+        let apps = atlas.apps_or_root();
         let serves = |app: &&App| self.server_of(atlas, app).is_ok_and(|server| is_same_server(&server.origin, url));
         // `base_url` stands for every app of a monorepo.
         let root = self.config().base_url.as_ref();

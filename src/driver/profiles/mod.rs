@@ -125,6 +125,9 @@ impl Driver {
 
     /// The profile with this name, or of the worktree on this branch or in this folder.
     fn profile_named(&self, name: &str) -> Result<Profile> {
+        if name.trim().is_empty() {
+            return Err(Error::invalid("the profile's name is empty").with_hint("`.` is this worktree"));
+        }
         let (own, family) = (self.profile(), self.context.worktree.family());
         let of = |worktree: &Worktree| Profile::of(worktree, &self.context.config.home);
         let mut known = own.all()?;

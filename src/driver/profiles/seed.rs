@@ -9,10 +9,11 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::check_stored;
-use crate::browser::profile::{Profile, Role, Stored, Tally, is_dev_origin};
+use crate::browser::profile::{Profile, Role, Stored, Tally};
 use crate::driver::sessions::{Turn, is_stored};
 use crate::driver::{Driver, blocking};
 use crate::error::{Error, ErrorCode, Result};
+use crate::guard::is_dev_origin;
 use crate::index::App;
 use crate::text::quote;
 
@@ -141,7 +142,6 @@ impl Driver {
         }
         let atlas = target.index().await?.atlas();
         blocking(move || {
-            let unknown = [App::new(".", "")];
             let ports = |app: &App| {
                 let running = target.server_of(&atlas, app).ok().map(|server| server.origin);
                 Ports {
@@ -150,7 +150,7 @@ impl Driver {
                     target: running.or_else(|| target.likely_origin(&atlas, app)),
                 }
             };
-            Ok(if atlas.apps.is_empty() { &unknown[..] } else { &atlas.apps }.iter().map(ports).collect())
+            Ok(atlas.apps_or_root().iter().map(ports).collect())
         })
         .await
     }

@@ -131,7 +131,7 @@ impl Driver {
         };
         let by_label = nodes.iter().map(|label| label + 1).find(is_next).or(nodes.first().copied());
         let mut element = None;
-        let references = |index: Option<&usize>| index.map(|index| reference(turn, &view, *index));
+        let references = |index: Option<&usize>| index.map(|index| Target::of_ref(turn, &view, *index));
         for target in references(by_words).into_iter().chain(selector(&hit)).chain(references(by_label.as_ref())) {
             element = turn.locate(&view, &target, Locating::Any, self.step_deadline()).await.ok();
             if element.as_ref().is_some_and(|element| element.index.is_some()) {
@@ -164,7 +164,7 @@ impl Driver {
     }
 
     async fn click_tab(&self, turn: &Turn, view: &View, tab: usize) -> Result<Settled> {
-        let click = Click { target: reference(turn, view, tab), button: Button::Left, modifiers: Vec::new() };
+        let click = Click { target: Target::of_ref(turn, view, tab), button: Button::Left, modifiers: Vec::new() };
         self.navigate_by(turn, &Step::Click(click)).await
     }
 
@@ -176,17 +176,11 @@ impl Driver {
             submit_guard: SubmitGuard::Always,
             download_folder: &self.context.worktree.state_dir(&self.config().home, "downloads"),
             owns_browser: self.config().cdp.is_none(),
+            may_read_files: false,
         };
         let mut actor = Actor::new(turn, rules, self.step_deadline(), true);
         actor.perform(step).await?;
         Ok(actor.finish().settled.unwrap_or_default())
-    }
-}
-
-fn reference(turn: &Turn, view: &View, index: usize) -> Target {
-    Target {
-        reference: turn.line_of(view, index).reference.map(|reference| reference.to_string()),
-        ..Target::default()
     }
 }
 

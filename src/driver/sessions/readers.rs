@@ -50,7 +50,9 @@ impl Driver {
         let jar = self.jar(None).await?;
         let fits = |reader: &Reader, _| {
             let is_own = reader.session == self.session && reader.jar.ptr_eq(&Arc::downgrade(&jar));
-            is_own && reader.tab.check_usable().is_ok() && (url.fragment().is_none() || reader.tab.url() == "about:blank")
+            is_own
+                && reader.tab.check_usable().is_ok()
+                && (url.fragment().is_none() || reader.tab.url() == "about:blank")
         };
         let reader = match self.context.sessions.readers.take(fits) {
             Some(reader) => reader,
@@ -69,13 +71,15 @@ impl Driver {
         if self.config().headed || self.config().cdp.is_some() || !reader.tab.state().popups.is_empty() {
             return;
         }
-        let (idle, id, since) = (Arc::downgrade(&self.context.sessions.readers), reader.tab.id().to_owned(), Instant::now());
+        let (idle, id, since) =
+            (Arc::downgrade(&self.context.sessions.readers), reader.tab.id().to_owned(), Instant::now());
         self.context.sessions.readers.put(reader, since);
         tokio::spawn(async move {
             let if_unused = || idle.upgrade()?.take(|reader, at| at == since && reader.tab.id() == id);
             sleep(BLANKED_AFTER).await;
             let reader = if_unused()?;
             reader.tab.clear(Instant::now() + BLANKING).await.ok()?;
+            reader.tab.sweep();
             idle.upgrade()?.put(reader, since);
             sleep(CLOSED_AFTER).await;
             if_unused().map(drop)

@@ -10,7 +10,7 @@ use crate::browser::Browser;
 use crate::browser::emulation::{Emulation, Emulator};
 use crate::browser::profile::{Folder, Jar, Keeper, Login, Profile, Role, Source};
 use crate::config::Config;
-use crate::driver::{Context, blocking, watchers};
+use crate::driver::{Context, blocking};
 use crate::error::{Error, ErrorCode, Result};
 
 /// For the last look at the logins. Clients kill a server that takes long to end.
@@ -47,8 +47,7 @@ impl Engine {
         let config = &context.config;
         check_launch_settings(config)?;
         let (keeper, emulator) = (Arc::new(Keeper::default()), Arc::new(Emulator::new(Emulation::of(config)?)));
-        let mut watchers = watchers::of(context)?;
-        watchers.extend([Arc::clone(&keeper) as _, emulator as _]);
+        let watchers = vec![Arc::clone(&context.network) as _, Arc::clone(&keeper) as _, emulator as _];
         let source = self.source(context, &Role::default()).await?;
         let (browser, folder, source) = match &config.cdp {
             Some(endpoint) => (Browser::attach(config, endpoint, watchers).await?, None, source),

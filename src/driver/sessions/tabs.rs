@@ -20,6 +20,7 @@ use crate::driver::{Driver, Open, Page, blocking};
 use crate::error::{Error, ErrorCode, Result};
 use crate::text::{clip, fold, quote};
 
+const MOST_TABS: usize = 100;
 const MOST_AT_ONCE: usize = 10;
 /// Room in a reply for the line above each of several pages.
 const HEADING_BYTES: usize = 60;
@@ -148,6 +149,10 @@ impl Driver {
         if !(1..=MOST_AT_ONCE).contains(&urls.len()) {
             return Err(Error::invalid(format!("`urls` takes 1 to {MOST_AT_ONCE} addresses, not {}", urls.len())));
         }
+        if self.session_keys().len() + urls.len() > MOST_TABS {
+            return Err(Error::new(ErrorCode::Refused, format!("this would leave more than {MOST_TABS} tabs open"))
+                .with_hint("close some with browser_session, or read pages with browser_extract's `urls`"));
+        }
         let own = self.context.sessions.seats.lock().get(&self.session).map(|seat| seat.held.lock().clone());
         let own = own.unwrap_or_default();
         let here = own.tab.as_ref().and_then(|tab| tab.url().parse().ok());
@@ -183,7 +188,8 @@ impl Driver {
             return Ok((wanted, None));
         }
         let settled = turn.settle(&mark, Patience::FULL, deadline).await?;
-        let page = self.report(&turn, Looking { full: false, opened: true, selection: self.selection(300) }, settled).await?;
+        let page =
+            self.report(&turn, Looking { full: false, opened: true, selection: self.selection(300) }, settled).await?;
         Ok((wanted, Some(page)))
     }
 

@@ -66,6 +66,7 @@ impl Deref for Turn {
 impl Drop for Turn {
     fn drop(&mut self) {
         self.jar.call_ended();
+        self.tab.sweep();
     }
 }
 

@@ -174,7 +174,7 @@ pub(super) const WAIT_FOR: Tool = Tool {
     description: "Wait for a text to come or go, or for some time.",
     effect: Effect::Reads,
     params: &[
-        Param::new("time", Shape::Number, "Seconds; with a text, the most to wait"),
+        Param::new("time", Shape::Number, "Seconds, at most 30; with a text, the most to wait"),
         Param::new("text", Shape::Text, ""),
         Param::new("textGone", Shape::Text, ""),
     ],

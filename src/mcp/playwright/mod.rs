@@ -13,7 +13,7 @@ use super::Reply;
 use super::tool::{Args, Param, Shape, Tool};
 use super::tools;
 use crate::driver::Driver;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::text::quote;
 
 /// `browser_run_code_unsafe` is missing: it runs Playwright's own library.
@@ -85,14 +85,14 @@ async fn saving(
     mut args: Args,
     produce: impl AsyncFnOnce(Driver, Args) -> Result<Reply>,
 ) -> Result<Reply> {
-    let Some(name) = args.take::<PathBuf>("filename")?.filter(|name| !name.as_os_str().is_empty()) else {
+    let Some(name) = args.take::<PathBuf>("filename")? else {
         return produce(driver, args).await;
     };
     let path = driver.context.guards.paths.write(&name)?;
     let mut reply = produce(unfolded(&driver), args).await?;
     if reply.ok {
         let text = crate::guard::masker().mask(&reply.text);
-        std::fs::write(&path, text.as_bytes()).map_err(|cause| Error::io("write", &path, cause))?;
+        let path = driver.save_output(Some(path), "", text.as_bytes())?;
         reply.text = format!("saved {}", quote(&path.to_string_lossy()));
     }
     Ok(reply)

@@ -23,7 +23,7 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 async fn run(driver: Driver, mut args: Args) -> Result<Reply> {
-    if let Some(reference) = args.take::<String>("ref")?.filter(|reference| !reference.is_empty()) {
+    if let Some(reference) = args.take::<String>("ref")? {
         let traced = driver.trace(&reference).await?;
         return Ok(Reply::new(render::find::traced(&traced)).with_url(traced.url));
     }

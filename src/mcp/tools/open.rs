@@ -26,7 +26,7 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 async fn run(driver: Driver, mut args: Args) -> Result<Reply> {
-    let label = args.take::<String>("label")?.filter(|label| !label.is_empty());
+    let label = args.take::<String>("label")?;
     let urls = args.take::<Vec<String>>("urls")?.unwrap_or_default();
     let request: Open = args.read()?;
     if urls.is_empty() {
@@ -34,7 +34,7 @@ async fn run(driver: Driver, mut args: Args) -> Result<Reply> {
         driver.label_session(label.as_deref());
         return Ok(page?.into());
     }
-    if [&request.url, &request.route, &request.to].into_iter().flatten().any(|other| !other.is_empty()) {
+    if [&request.url, &request.route, &request.to].into_iter().any(Option::is_some) {
         return Err(Error::invalid("give one of `url`, `route`, `to` and `urls`"));
     }
     let opened = driver.open_all(&urls, label.as_deref()).await?;

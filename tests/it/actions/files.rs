@@ -35,5 +35,6 @@ async fn downloads_are_saved_and_overwrite_nothing() {
     page.ok(download(None)).await.has("/a.txt\"");
     page.ok(download(None)).await.has("/a-2.txt\"");
     page.ok(json!([click("Report"), {"do": "download", "saveAs": "later.txt"}])).await;
+    page.client.ok("net", json!({"action": "requests"})).await.has(r#"download "a.txt" saved"#).has("later.txt");
     assert_eq!([read("out/report.txt"), read("later.txt"), read("a.txt")], ["figures", "figures", "alpha"]);
 }

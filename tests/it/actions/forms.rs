@@ -90,3 +90,31 @@ async fn the_headings_of_a_table_are_no_fields() {
     assert_eq!(page.eval("c.checked").await, false);
     page.ok(json!([{"do": "read", "target": {"css": "table"}}])).await.has("read: \"User | Role\\n").has("| Admin");
 }
+
+#[tokio::test]
+async fn a_picker_whose_items_have_no_roles_takes_its_options() {
+    let picker = |caption: &str, on_pick: &str| {
+        format!(
+            r#"<section><div role=combobox tabindex=0 aria-expanded=false onclick="show(this, this.lastChild.hidden)">
+            {caption}<div role=listbox hidden style="position:absolute" onclick="event.stopPropagation(); const item = event.target.closest('a'); {on_pick}">
+            <a><b>reef</b> <small>rocks, no wreck</small></a> <a><b>wreck</b> <small>a ship</small></a></div></div><p>none</p></section>"#
+        )
+    };
+    let script = "<script>function show(box, on) { box.ariaExpanded = on; box.lastChild.hidden = !on }</script>";
+    let ticks = picker("Hazards", "item.classList.toggle('checked')");
+    let shows = picker(
+        "Worst",
+        "show(this.parentNode, false); this.parentNode.nextSibling.textContent = item.firstChild.textContent",
+    );
+    let deaf = picker("Deaf", "show(this.parentNode, false)");
+    let page = Open::page(&[script, &ticks, &shows, &deaf].concat()).await;
+    for _ in 0..2 {
+        page.client.ok("form", json!({"fields": {"Hazards": ["wreck"]}})).await.lacks("expanded");
+        assert_eq!(
+            page.eval("[...document.querySelectorAll('.checked b')].map((b) => b.textContent)").await,
+            json!(["wreck"])
+        );
+    }
+    page.ok(json!([{"do": "select", "target": "Worst", "option": "reef"}])).await.has(r#""none" -> "reef""#);
+    page.fails(json!([{"do": "select", "target": "Deaf", "option": "reef"}])).await.has("was clicked");
+}

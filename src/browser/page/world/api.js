@@ -2,9 +2,9 @@
 
 import { aim, aimThroughFrame, isWired, lieWithin, narrow, pressVerdict, select } from "./aim.js";
 import { capture } from "./capture.js";
-import { chooseNative, offerOf, turnList } from "./choices.js";
+import { chooseNative, closesByClick, offerOf, turnList } from "./choices.js";
 import { adoptRoot, elementOf, idOf } from "./dom.js";
-import { dropFocus, focusedId, inspect, pick, readText, takeFocus } from "./fields.js";
+import { dropFocus, focusedId, inspect, inspectToFill, pick, readText, takeFocus } from "./fields.js";
 import { readOwn } from "./own.js";
 import { measureElement, measurePage, resumeMotion, stillMotion } from "./picture.js";
 import { bringIntoView, dropWelcomed, isInSight, openerOf, paneAround, scrollPane, submittersOf, unopened } from "./reach.js";
@@ -16,9 +16,9 @@ Object.assign(globalThis, {
   portolan: {
     aim, aimThroughFrame, isWired, lieWithin, narrow, pressVerdict, select,
     capture,
-    chooseNative, offerOf, turnList,
+    chooseNative, closesByClick, offerOf, turnList,
     adoptRoot, elementOf, idOf,
-    dropFocus, focusedId, inspect, pick, readText, takeFocus,
+    dropFocus, focusedId, inspect, inspectToFill, pick, readText, takeFocus,
     readOwn,
     measureElement, measurePage, resumeMotion, stillMotion,
     bringIntoView, dropWelcomed, isInSight, openerOf, paneAround, scrollPane, submittersOf, unopened,

@@ -3,7 +3,7 @@
 import { receive } from "../channel.js";
 import { MESSAGE_SELECTOR, changes, isTicking, observeDocument } from "./changes.js";
 import { describeControl, fieldFingerprint, errorOverlay, iconOf } from "./describe.js";
-import { eachChild, idOf, isRendered, pressable, tidy } from "./dom.js";
+import { eachChild, forgetRemoved, idOf, isRendered, pressable, tidy } from "./dom.js";
 import { forgetLabels, nameOf, valueOf } from "./names.js";
 import { CELLS, CONTAINERS, CONTROLS, isEditingHost, roleOf } from "./roles.js";
 import { runningAnimations } from "./work.js";
@@ -149,12 +149,14 @@ function walkDocument(options) {
    * The place inside `element`, or null if nothing in it shows.
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
+   * @param {string} display Reading a style is slow, so the caller shares this one.
    * @param {Place} outer
    * @returns {Place | null}
    */
-  function enterElement(element, style, outer) {
+  function enterElement(element, style, display, outer) {
+    let gone = display === "none" || style.contentVisibility === "hidden";
+    if (gone && !options.hidden) return null;
     const place = { ...outer, depth: outer.depth + 1 };
-    let gone = style.display === "none" || style.contentVisibility === "hidden";
     if (element.getAttribute("aria-hidden") === "true" || element.hasAttribute("inert")) {
       // Libraries hide the whole page this way while a dialog or a list is open.
       if (layered && element.querySelector("a,button,input,select,textarea,h1,h2,p")) place.behind = true;
@@ -162,13 +164,13 @@ function walkDocument(options) {
     }
     const { position, overflow } = style;
     const floats = position === "fixed" || position === "absolute";
-    if (!gone && (floats || overflow !== "visible") && element !== document.body && style.display !== "contents") {
+    if (!gone && (floats || overflow !== "visible") && element !== document.body && display !== "contents") {
       const rect = element.getBoundingClientRect();
       if (floats) place.clip = position === "fixed" ? viewportClip() : place.clip;
       const field = element.matches("input,select,textarea");
       const beside = rect.width > 0 && (rect.right + scrollX <= 0 || (position === "fixed" && (rect.left >= innerWidth || rect.top >= innerHeight || rect.bottom <= 0)));
       if (floats && beside && !field) gone = true;
-      if (overflow !== "visible" && style.display !== "inline" && !field) {
+      if (overflow !== "visible" && display !== "inline" && !field) {
         if ((rect.width <= 1 || rect.height <= 1) && !element.querySelector(LAYERS)) gone = true;
         const { clip } = place;
         place.clip = {
@@ -195,7 +197,8 @@ function walkDocument(options) {
     if (SKIPPED.has(element.localName)) return;
     if (outer.depth > MAX_DEPTH) return void (tooDeep = true);
     const style = getComputedStyle(element);
-    const place = enterElement(element, style, outer);
+    const { display } = style;
+    const place = enterElement(element, style, display, outer);
     if (!place) return;
     const shown = style.visibility === "visible";
     if (!shown && !options.hidden) {
@@ -207,7 +210,6 @@ function walkDocument(options) {
     if (CONTROLS.has(role)) return walkControl(element, role, place);
     if (/^(heading|img|iframe|canvas|video|audio|progressbar|meter)$/.test(role)) return walkLeaf(element, role, place);
 
-    const { display } = style;
     place.pointer = style.cursor === "pointer";
     const label = element instanceof HTMLLabelElement ? element.control : null;
     // A heading's words are its name already, but a drop-down in it is a control of its own.
@@ -347,6 +349,7 @@ function walkDocument(options) {
   }
 
   forgetLabels();
+  forgetRemoved();
   const top = document.body ?? document.documentElement;
   const still = { mute: false, pointer: false, behind: false, hidden: false, message: false };
   if (top) {
@@ -375,7 +378,7 @@ function cellNumber(cell) {
  * @param {CSSStyleDeclaration} style
  */
 function isUnmarkedModal(element, style) {
-  if (style.position !== "fixed" || !/modal/i.test(element.getAttribute("class") ?? "")) return false;
+  if (!/modal/i.test(element.getAttribute("class") ?? "") || style.position !== "fixed") return false;
   const holds = (/** @type {string} */ selector) => [...element.querySelectorAll(selector)].some(isRendered);
   return holds("button,input") && !holds("dialog,[role$=dialog],[aria-modal=true]") && hasBackdrop(element);
 }
@@ -417,8 +420,11 @@ export function capture(options) {
   const last = lastCapture;
   if (last && !moving && options.known === last.version && last.version === changes.version && last.fingerprint === silentState(last.fields)) return null;
   const { nodes, fields, tooDeep } = walkDocument(options);
-  changes.version += 1;
-  lastCapture = options.hidden || moving ? null : { version: changes.version, fields, fingerprint: silentState(fields) };
+  // Rust keeps no capture with hidden nodes, so the one before it still stands.
+  if (!options.hidden) {
+    changes.version += 1;
+    lastCapture = moving ? null : { version: changes.version, fields, fingerprint: silentState(fields) };
+  }
   const unseenRoots = parsedRoots;
   parsedRoots = false;
   return { version: changes.version, title: document.title, nodes, overlay: errorOverlay(), viewport: [innerWidth, innerHeight], tooDeep, unseenRoots };

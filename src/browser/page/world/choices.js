@@ -8,6 +8,8 @@ import { checkedOf, isDisabled } from "./roles.js";
 import { captionOf } from "./submits.js";
 
 const OPTIONS = "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]";
+/** What serves as options in a list whose items have no role. */
+const ITEMS = "a,button,li,[data-value]";
 const LISTS = "[role=listbox],[role=menu],[role=tree]";
 const MARKS = "input[type=radio],input[type=checkbox],[role=radio],[role=checkbox]";
 const OPENS = "[role=combobox],[aria-haspopup],[aria-autocomplete]";
@@ -61,8 +63,18 @@ function describeOption(option) {
   };
 }
 
-/** The texts that a widget shows as its value: its own, or else those of the box around it. @param {Element} field */
-function shownBy(field) {
+/** An item without a role is named by its first words, and is ticked by a class. @param {Element} item */
+function describeItem(item) {
+  const first = [item, ...item.querySelectorAll("*")].find((part) => part.childElementCount === 0 && isRendered(part) && /\S/.test(part.textContent));
+  return { ...describeOption(item), name: tidy(first?.textContent ?? ""), chosen: item.matches(".checked,:has(:checked)") };
+}
+
+/**
+ * The texts that a widget shows as its value: its own, or else those of the box around it.
+ * With more `levels`, those of so many boxes that have any.
+ * @param {Element} field
+ */
+function shownBy(field, levels = 1) {
   /** @type {string[]} */
   const texts = [];
   const labels = referenced(field, "aria-labelledby").filter((label) => !holds(field, label));
@@ -74,10 +86,12 @@ function shownBy(field) {
     if (isRendered(node) || node.localName === "slot") eachChild(node, gather);
   };
   let box = /** @type {Element | null} */ (field);
-  for (let level = 0; box && level < WIDGET_DEPTH && !texts.some(Boolean); box = parentOf(box), level += 1) {
+  for (let level = 0; box && level < WIDGET_DEPTH && levels > 0; box = parentOf(box), level += 1) {
     const isRival = (/** @type {Element} */ other) => !holds(field, other) && !other.matches(`${LISTS},[aria-hidden=true],[tabindex='-1']`) && isRendered(other);
     if (box !== field && (box === document.body || queryDeep(box, FIELDS).some(isRival))) break;
+    texts.length = 0;
     gather(box);
+    if (texts.some(Boolean)) levels -= 1;
   }
   return texts.filter(Boolean);
 }
@@ -95,12 +109,12 @@ function faceOf(field) {
   return field;
 }
 
-/** `Offer` in `act/choose.rs` says what each part means. @param {{ id: number }} options */
+/** `Offer` in `act/lists.rs` says what each part means. @param {{ id: number }} options */
 export function offerOf({ id }) {
   const field = elementOf(id);
   if (!field) return null;
   forgetLabels();
-  const standing = { pops: false, open: true, face: id, shown: [] };
+  const standing = { pops: false, open: true, face: id, shown: [], beside: [] };
   if (field instanceof HTMLSelectElement) return { ...standing, multiple: field.multiple, options: [...field.options].map(describeOption) };
   const marks = field.matches(OPENS) ? [] : marksOf(field);
   if (marks.length > 0 && !field.matches(LISTS)) {
@@ -109,8 +123,18 @@ export function offerOf({ id }) {
   const pops = !field.matches(LISTS) || field.matches(OPENS);
   const list = pops ? popupOf(field) : field;
   const options = list ? queryDeep(list, OPTIONS).filter(isRendered) : [];
+  const items = list && options.length === 0 ? queryDeep(list, ITEMS).filter((item) => isRendered(item) && !item.querySelector(ITEMS)) : [];
   const multiple = list?.matches("[aria-multiselectable=true],:has([aria-multiselectable=true],[role=menuitemcheckbox])") ?? false;
-  return { pops, open: list !== null, multiple, face: idOf(faceOf(field)), shown: shownBy(field), options: options.map(describeOption) };
+  const described = [...options.map(describeOption), ...items.map(describeItem)];
+  const ticks = items.length > 0 && described.some((item) => item.chosen);
+  return { pops, open: list !== null, multiple: multiple || ticks, face: idOf(faceOf(field)), shown: shownBy(field), beside: shownBy(field, 2), options: described };
+}
+
+/** Whether a widget says that it is open, and a click on it would miss its list. @param {{ id: number }} options */
+export function closesByClick({ id }) {
+  const field = elementOf(id);
+  const list = field?.getAttribute("aria-expanded") === "true" && popupOf(field);
+  return !!field && !!list && list.getBoundingClientRect().top >= field.getBoundingClientRect().bottom - 4;
 }
 
 /** @param {{ id: number, chosen: number[] }} options */

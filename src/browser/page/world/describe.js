@@ -31,7 +31,7 @@ export function describeControl(element, face, node, options) {
     node.options = [...element.options].slice(0, OPTIONS_KEPT).map((option) => tidy(option.label));
     node.optionCount = element.options.length;
   }
-  node.testId = options.testIdAttributes.map((name) => element.getAttribute(name)).find(Boolean) ?? undefined;
+  for (const name of options.testIdAttributes) node.testId ||= element.getAttribute(name) || undefined;
   node.href = (node.role === "link" && element.getAttribute("href")?.slice(0, 500)) || undefined;
   node.placeholder = element.getAttribute("placeholder") || undefined;
   node.fieldName = element.getAttribute("name") || undefined;
@@ -39,7 +39,9 @@ export function describeControl(element, face, node, options) {
   else node.hint = outspokenText(element, node.role);
   node.problem = problemOf(element, states.includes("invalid")) || undefined;
   if (node.problem && !states.includes("invalid")) states.push("invalid");
-  if (node.inView && !node.behind && !node.hidden && !states.includes("disabled") && isCovered(element, face)) states.push("covered");
+  // A heat map has hundreds of blank cells, which fold into one line; a hit test for each would triple the capture.
+  const isBlank = node.role === "clickable" && !node.name && !node.hint && !node.testId;
+  if (node.inView && !isBlank && !node.behind && !node.hidden && !states.includes("disabled") && isCovered(element, face)) states.push("covered");
   if (states.length > 0) node.states = states;
 }
 

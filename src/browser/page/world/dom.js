@@ -4,27 +4,27 @@ import { receiveNode } from "../channel.js";
 
 /** @type {WeakMap<Node, number>} */
 const numbers = new WeakMap();
-/** @type {Map<number, WeakRef<Element>>} */
+/** Weak references would cost a first capture a fifth of its time. @type {Map<number, Element>} */
 const numbered = new Map();
-const collected = new FinalizationRegistry((/** @type {number} */ id) => numbered.delete(id));
 let lastNumber = 0;
 
 /** @param {Element} element */
 export function idOf(element) {
   let id = numbers.get(element);
-  if (id === undefined) {
-    id = ++lastNumber;
-    numbers.set(element, id);
-    numbered.set(id, new WeakRef(element));
-    collected.register(element, id);
-  }
+  if (id === undefined) numbers.set(element, (id = ++lastNumber));
+  numbered.set(id, element);
   return id;
 }
 
 /** The element with this number, while it is in the document. @param {number} id */
 export function elementOf(id) {
-  const element = numbered.get(id)?.deref();
+  const element = numbered.get(id);
   return element?.isConnected ? element : null;
+}
+
+/** Lets go of what has left the document. One that comes back has its old number again. */
+export function forgetRemoved() {
+  for (const [id, element] of numbered) if (!element.isConnected) numbered.delete(id);
 }
 
 /** @type {WeakMap<Element, ShadowRoot>} */

@@ -91,6 +91,13 @@ export function inspect({ id }) {
   };
 }
 
+/** The same, and a plain text field is made ready to be typed over, which saves a round trip. @param {{ id: number }} options */
+export function inspectToFill({ id }) {
+  const facts = inspect({ id });
+  const isPlain = facts?.kind === "text" && facts.visible && !facts.disabled && !facts.readonly && !facts.suggests;
+  return isPlain ? { ...facts, ready: takeFocus({ id: facts.id, selection: "all" }) === true } : facts;
+}
+
 /** An element's text as it is laid out, or a field's value. @param {{ id: number }} options */
 export function readText({ id }) {
   const element = elementOf(id);

@@ -133,6 +133,8 @@ function contentOf(element, seen, evenHidden) {
  * @param {string} pseudo
  */
 function generated(element, pseudo) {
+  // A style that no box has must be computed for the asking, and a drawing's many parts can have no such box.
+  if (element instanceof SVGElement) return "";
   const style = getComputedStyle(element, pseudo);
   const { content } = style;
   if (content === "none" || style.display === "none" || style.visibility !== "visible") return "";

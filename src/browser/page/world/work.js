@@ -98,21 +98,22 @@ function nextFrame() {
 /** @param {{ afterFrame: boolean }} options */
 export async function work({ afterFrame }) {
   if (afterFrame) await nextFrame();
+  const fresh = changes.epoch === 0;
+  changes.awaited = true;
+  // Nothing can end the wait yet, and a look at styles would lay half a page out for nothing.
+  if (fresh && parsedAt < 0 && document.readyState !== "complete") return { work: [{ kind: "parsing", age: performance.now() }], fresh, changed: true };
   probeAnswer = '{"work":[]}';
   send("ask-work");
   const report = JSON.parse(probeAnswer);
-  const fresh = changes.epoch === 0;
   if (document.readyState !== "complete" && fresh) {
     const awaited = pageAwaitsLoad || document.body?.hasAttribute("onload");
-    if (parsedAt < 0) report.work.push({ kind: "parsing", age: performance.now() });
-    else report.work.push({ kind: "load", age: performance.now() - parsedAt, unawaited: !awaited });
+    report.work.push({ kind: "load", age: performance.now() - parsedAt, unawaited: !awaited });
   }
   for (const animation of runningAnimations()) {
     const left = olderAnimations.has(animation) ? 0 : remainingMotion(animation);
     if (left > 0) report.work.push({ kind: "animation", age: Number(animation.currentTime), delay: Math.ceil(Number(animation.currentTime) + left) });
   }
   const places = fresh ? [document.body ?? []].flat() : [...changes.touched].filter((element) => element.isConnected);
-  changes.awaited = true;
   return {
     ...report,
     fresh,

@@ -9,9 +9,10 @@ use url::Url;
 use super::{Jar, Source, door_in, save};
 use crate::browser::Tab;
 use crate::browser::profile::cookie::Cookie;
-use crate::browser::profile::login::{Items, Login, Part, Storage, is_dev_origin};
+use crate::browser::profile::login::{Items, Login, Part, Storage};
 use crate::browser::profile::storage::{self, Door, Kinds, StandIn};
 use crate::error::{Error, Result};
+use crate::guard::is_dev_origin;
 
 /// Each origin takes a page load. The first tab waits for the most recent ones, and the others follow behind it.
 const RESTORED_FIRST: usize = 3;
