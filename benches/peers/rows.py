@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -127,21 +126,18 @@ def tasks(bench: Bench) -> Figures:
 def settling(bench: Bench) -> Figures:
     samples = Samples()
     for _ in range(bench.rounds):
-        with Floor(bench.machine) as floor, bench.start(Portolan) as tool:
-            floor.call("Page.addScriptToEvaluateOnNewDocument", source=waits.RECORDER)
-            tour = waits.tour_of(floor, bench.app) if bench.app else []
-            timers = {"perfect waits": partial(waits.perfect, floor), tool.name: partial(waits.settled, tool)}
-            for name, timer in timers.items():
-                for app, moves in {"Gitea": waits.moves_of(bench.gitea_tasks()), "the app": tour}.items():
-                    # The first load fills the browser's caches.
-                    times = [(move, timer(move)) for move in moves[:1] + moves][1:]
-                    for number, (move, took) in enumerate(times):
-                        samples.add(f"{'loads' if move.url else 'clicks'} on {app}, ms/{number}", name, took)
-    figures: Figures = defaultdict(lambda: defaultdict(float))
-    for row, tools in samples.medians().items():
-        for name, took in tools.items():
-            figures[row.split("/")[0]][name] += took
-    return figures
+        with waits.Timed(bench.machine, bench.fixtures) as tool:
+            tool.open(f"{bench.gitea.url}/user/login")
+            apps = {"Gitea": waits.calls_of(bench.gitea_tasks()), "the app": tool.tour(bench.app) if bench.app else []}
+            for app, calls in apps.items():
+                timed = [(steps[0]["do"] == "goto", *tool.times(steps)) for steps in calls]
+                for kind, is_load in {"loads": True, "actions": False}.items() if timed else []:
+                    own = [times for loads, *times in timed if loads == is_load]
+                    samples.add(f"{kind} on {app}, ms", "perfect waits", sum(change for change, _ in own))
+                    samples.add(f"{kind} on {app}, ms", tool.name, sum(reply for _, reply in own))
+                    late = sum(change > reply for change, reply in own)
+                    samples.add(f"{kind} on {app} that changed the page after their reply", tool.name, late)
+    return samples.medians()
 
 
 def frameworks(bench: Bench) -> Figures:

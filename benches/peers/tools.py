@@ -100,11 +100,14 @@ class Portolan(Tool):
             self.run_steps(task)
 
     def run_steps(self, task: Task) -> None:
-        steps: list[dict[str, Any]] = []
-        for step in task.steps:
-            fields = {control.called: value for control, value in step.fields.items()}
-            steps += [{"do": "goto", "url": step.url}, {"do": "form", "fields": fields, "submit": True, "strict": True}]
-        self.client.call("browser_act", steps=[*steps, {"do": "assert", "text": step.outcome}], snapshot="none")
+        steps = [part for step in task.steps for part in self.program(step)]
+        outcome = {"do": "assert", "text": task.steps[-1].outcome}
+        self.client.call("browser_act", steps=[*steps, outcome], snapshot="none")
+
+    @staticmethod
+    def program(step: Step) -> list[dict[str, Any]]:
+        fields = {control.called: value for control, value in step.fields.items()}
+        return [{"do": "goto", "url": step.url}, {"do": "form", "fields": fields, "submit": True, "strict": True}]
 
 
 class PortolanLooking(Portolan):

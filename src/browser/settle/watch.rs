@@ -18,6 +18,10 @@ const FRAME_LIMIT: Duration = Duration::from_secs(1);
 /// How long a page may take to give its last report once the step's time is up.
 const LAST_WORD: Duration = Duration::from_secs(1);
 
+/// While more scripts than this are on their way, one look every [`BREATH`] serves for all of their events.
+const MANY_SCRIPTS: usize = 8;
+const BREATH: Duration = Duration::from_millis(4);
+
 /// The moment at which an action began.
 #[derive(Debug, Clone)]
 pub(crate) struct Mark {
@@ -86,6 +90,7 @@ impl Tab {
             after_frame = verdict == Verdict::Frame;
             match verdict {
                 Verdict::Frame => {}
+                Verdict::Wait(_) if scripts_loading(&reports) > MANY_SCRIPTS => tokio::time::sleep(BREATH).await,
                 Verdict::Wait(time) => _ = changes.until(Instant::now() + Duration::from_secs_f64(time / 1000.0)).await,
                 Verdict::Done { pending, timed_out } => {
                     let state = self.state();
@@ -149,6 +154,10 @@ impl Tab {
 async fn patiently<T>(frame: &Frame, answer: impl Future<Output = Result<T>>) -> Option<T> {
     let answer = if frame.parent.is_none() { answer.await } else { timeout(FRAME_LIMIT, answer).await.ok()? };
     answer.inspect_err(|error| tracing::debug!("a document did not answer: {error}")).ok()
+}
+
+fn scripts_loading(reports: &[Report]) -> usize {
+    reports.iter().flat_map(|page| &page.work).filter(|work| work.kind == WorkKind::Code && !work.foreign).count()
 }
 
 fn still_running() -> Report {

@@ -270,6 +270,11 @@ function walkDocument(options) {
     if (/dialog$/.test(node.role) && (element.matches(":modal,[aria-modal=true]") || hasBackdrop(element))) node.modal = true;
   }
 
+  /** @param {Element} element */
+  function isMarked(element) {
+    return nameOf(element, "") !== "" || ["id", "onclick", ...options.testIdAttributes].some((name) => element.hasAttribute(name));
+  }
+
   /**
    * A small element with a handler is one control. A large one may only be listening for its children.
    * @param {Element} element
@@ -280,6 +285,8 @@ function walkDocument(options) {
   function markClickable(element, node, start, place) {
     const count = nodes.length - start - 1;
     const inside = count <= CLICKABLE_TEXTS ? nodes.slice(start + 1) : null;
+    // Chart libraries listen on every bar and dot, of which a person can press none.
+    if (count === 0 && !place.pointer && element instanceof SVGElement && element.ownerSVGElement && !isMarked(element)) return void nodes.pop();
     const rect = element.getBoundingClientRect();
     const small = rect.width > 0 && rect.height > 0 && rect.height < innerHeight / 2;
     // A "menu" that holds only words is the closed face of a drop-down.
