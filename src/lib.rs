@@ -8,6 +8,8 @@ mod demo;
 mod download;
 mod driver;
 mod error;
+#[cfg(fuzzing)]
+mod fuzzing;
 mod guard;
 mod host;
 mod index;
@@ -27,6 +29,8 @@ pub use cli::main as run_command_line;
 pub use config::Config;
 pub use driver::{Act, Acted, Driver, Open, Page, Snapshot};
 pub use error::{Error, ErrorCode, Result};
+#[cfg(fuzzing)]
+pub use fuzzing::fuzz;
 pub use index::search::{Hit, Hits, Kind, Query, TabSelect};
 pub use index::{App, Index, Refreshed};
 

@@ -5,6 +5,8 @@ mod changed;
 mod code;
 mod eval;
 mod facts;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod graph;
 mod inflect;
 mod jsonc;

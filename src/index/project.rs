@@ -205,7 +205,7 @@ impl Project {
     }
 }
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 impl Project {
     /// A project of these paths and texts, with default settings and no disk.
     pub fn inline(files: &[(&str, &str)]) -> Self {

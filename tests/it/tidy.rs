@@ -10,7 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["browser", "index", "memory"],
     &["driver"],
     &["render"],
-    &["bench", "cli", "demo", "host", "mcp"],
+    &["bench", "cli", "demo", "fuzzing", "host", "mcp"],
 ];
 /// They meet only in the driver.
 const STRANGERS: &[&str] = LAYERS[1];
