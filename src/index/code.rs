@@ -109,7 +109,7 @@ pub(crate) enum Expr {
     Bool(bool),
     Number(f64),
     Text(String),
-    /// The source of a regular expression.
+    /// A regular expression as written, with its slashes and flags.
     Regex(String),
     Name(String),
     /// Parts that are joined as text.
@@ -294,6 +294,7 @@ pub(crate) enum Stmt {
     Assign(Expr, Expr),
     Do(Expr),
     Return(Expr),
+    /// Also, with an unknown value, a `continue`.
     Throw(Expr),
     /// Also, with an unknown condition, whatever else may or may not run: a `case`, a `catch`, a `while`.
     If(Expr, Vec<Stmt>, Vec<Stmt>),

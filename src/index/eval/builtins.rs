@@ -219,19 +219,43 @@ fn text_method<'p>(eval: &Evaluator<'p>, text: &str, name: &str, args: &[Value<'
         "endsWith" => Value::Bool(text.ends_with(&arg(0)?)),
         "includes" => Value::Bool(text.contains(&arg(0)?)),
         "concat" => args.iter().fold(Value::text(text), |text, arg| eval.add(&text, arg)),
-        "slice" | "substring" => Value::text(text.get(range(eval, args, text.len())?)?),
+        "slice" | "substring" => {
+            let units: Vec<_> = text.encode_utf16().collect();
+            Value::text(&String::from_utf16(&units[range(eval, args, units.len())?]).ok()?)
+        }
         "split" => Value::list(text.split(&arg(0).filter(|by| !by.is_empty())?).map(Value::text).collect()),
         "replace" | "replaceAll" => {
             let (source, all) = match eval.force(args.first()?) {
-                Value::Regex(source) => (source.replace("\\/", "/"), true),
+                Value::Regex(literal) => {
+                    let (source, flags) = literal.strip_prefix('/')?.rsplit_once('/')?;
+                    let modes: String = flags.chars().filter(|flag| "ims".contains(*flag)).collect();
+                    (format!("(?{modes}:{})", source.replace("\\/", "/")), flags.contains('g'))
+                }
                 _ => (regex::escape(&arg(0)?), name == "replaceAll"),
             };
             let with = arg(1).filter(|with| with.len() * text.len() < 1 << 20)?;
             eval.spend(1000);
-            Value::text(&regex::Regex::new(&source).ok()?.replacen(text, usize::from(!all), with))
+            let regex = regex::Regex::new(&source).ok()?;
+            Value::text(&regex.replacen(text, usize::from(!all), replacement(&with, &regex)))
         }
         _ => return None,
     })
+}
+
+/// JavaScript's replacement text in the spelling of `regex`, which would take any word after `$` for a group's name.
+fn replacement(with: &str, regex: &regex::Regex) -> String {
+    let (mut spelled, mut rest) = (String::new(), with);
+    while let Some((before, after)) = rest.split_once('$') {
+        let group = after.get(..1).and_then(|digit| digit.parse::<usize>().ok());
+        let (meant, length) = match group {
+            Some(group) if (1..regex.captures_len()).contains(&group) => (format!("${{{group}}}"), 1),
+            _ if after.starts_with('&') => ("${0}".into(), 1),
+            _ => ("$$".into(), usize::from(after.starts_with('$'))),
+        };
+        spelled.extend([before, &meant]);
+        rest = &after[length..];
+    }
+    spelled + rest
 }
 
 fn range<'p>(eval: &Evaluator<'p>, args: &[Value<'p>], length: usize) -> Option<std::ops::Range<usize>> {

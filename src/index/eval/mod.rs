@@ -7,6 +7,8 @@ mod builtins;
 mod exec;
 mod server;
 mod sites;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::cell::{Cell, RefCell};

@@ -50,7 +50,7 @@ impl<'a> Lowering<'a> {
             "false" => Expr::Bool(false),
             "null" | "undefined" => Expr::Null,
             "template_string" => self.template(node),
-            "regex" => Expr::Regex(self.field(node, Field::Pattern).map_or("", |source| self.text(source)).into()),
+            "regex" => Expr::Regex(self.text(node).into()),
             "meta_property" => Expr::Name(self.text(node).into()),
             "parenthesized_expression"
             | "await_expression"

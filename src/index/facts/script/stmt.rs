@@ -36,6 +36,8 @@ impl<'a> Lowering<'a> {
             }
             "return_statement" => out.push(Stmt::Return(self.first_expr(node).unwrap_or(Expr::Null))),
             "throw_statement" => out.push(Stmt::Throw(self.first_expr(node).unwrap_or_default())),
+            // It ends this round without a value, as a throw does.
+            "continue_statement" => out.push(Stmt::Throw(Expr::Unknown)),
             "if_statement" => {
                 let condition = self.field_expr(node, Field::Condition);
                 out.push(Stmt::If(
@@ -207,7 +209,21 @@ impl<'a> Lowering<'a> {
                 Some(inner) => Binding::Rest(Box::new(self.binding(inner))),
                 None => Binding::Items(Vec::new()),
             },
-            "array_pattern" => Binding::Items(self.children(node).into_iter().map(|item| self.binding(item)).collect()),
+            "array_pattern" => {
+                // A hole, as in `[, value]`, has no node: the commas tell each item's position.
+                let (mut items, mut commas) = (Vec::new(), 0);
+                for part in node.children(&mut node.walk()) {
+                    match self.kind(part) {
+                        "," => commas += 1,
+                        "[" | "]" | "comment" => {}
+                        _ => {
+                            items.resize(commas, Binding::Items(Vec::new()));
+                            items.push(self.binding(part));
+                        }
+                    }
+                }
+                Binding::Items(items)
+            }
             "object_pattern" => {
                 let mut fields = Vec::new();
                 for part in self.children(node) {

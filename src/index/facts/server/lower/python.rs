@@ -18,6 +18,8 @@ pub(super) fn statement(reader: &Reader, node: Node, out: &mut Vec<Stmt>) {
         "assignment" | "augmented_assignment" => out.push(reader.assignment(node)),
         "return_statement" => out.push(Stmt::Return(reader.nth(node, 0))),
         "raise_statement" => out.push(Stmt::Throw(reader.nth(node, 0))),
+        // It ends this round without a value, as a throw does.
+        "continue_statement" => out.push(Stmt::Throw(Expr::Unknown)),
         "if_statement" => conditional(reader, node, out),
         "except_clause" | "case_clause" | "while_statement" => {
             out.push(Stmt::If(Expr::Unknown, reader.body(children(node).pop()), Vec::new()));

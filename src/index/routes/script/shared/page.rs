@@ -86,6 +86,8 @@ impl<'p> Reader<'p> {
         for stmt in body {
             let ending = match stmt {
                 Stmt::Do(expr) => self.leaves(file, expr, false).map_or(Ending::FallsThrough, Ending::Exits),
+                // A `continue` leaves only its loop.
+                Stmt::Throw(Expr::Unknown) => Ending::FallsThrough,
                 Stmt::Return(expr) | Stmt::Throw(expr) => {
                     self.leaves(file, expr, false).map_or(Ending::Returns, Ending::Exits)
                 }
