@@ -14,7 +14,7 @@ impl Index {
     /// from `HEAD`. `files`, relative to `root`, narrow that down; without `since` they count as changed throughout.
     pub(crate) fn affected(&self, root: &Path, since: Option<&str>, files: &[String]) -> Result<Affected> {
         let (project, atlas) = (self.project()?, self.atlas());
-        let is_named = |path: &str| files.iter().any(|file| file == path || super::paths::below(file, path).is_some());
+        let is_named = |path: &str| files.iter().any(|file| covers(file, path));
         let from_git = || {
             // `.env` files are indexed although git ignores them.
             let sources = project.files().filter(|file| project.file(*file).language != Language::Settings);
@@ -23,25 +23,33 @@ impl Index {
             Ok::<Vec<_>, Error>(changed.into_iter().map(|change| (change.path, change.before)).collect())
         };
         let missing: Vec<_> = files.iter().filter(|file| !root.join(file).exists()).collect();
+        let whole = || {
+            let indexed = project.files().map(|file| project.path(file)).filter(|path| is_named(path));
+            let others = files.iter().filter(|file| project.find(file).is_none() && root.join(file).is_file());
+            indexed.map(str::to_owned).chain(others.cloned())
+        };
         let edits = if files.is_empty() || since.is_some() {
             Edits::Since(from_git()?)
         } else if missing.is_empty() {
-            let indexed = project.files().map(|file| project.path(file)).filter(|path| is_named(path));
-            let others = files.iter().filter(|file| project.find(file).is_none() && root.join(file).is_file());
-            Edits::Whole(indexed.map(str::to_owned).chain(others.cloned()).collect())
+            Edits::Whole(whole().collect())
         } else {
             // A deleted file is known from git alone. The others are then as if new, which is changed throughout.
             let mut edits = from_git().unwrap_or_default();
             edits.retain(|(path, _)| !root.join(path).exists());
-            edits.extend(files.iter().filter(|file| root.join(file).is_file()).map(|file| (file.clone(), None)));
+            edits.extend(whole().map(|path| (path, None)));
             Edits::Since(edits)
         };
         if let Edits::Since(edits) = &edits
-            && let Some(unknown) = missing.iter().find(|file| !edits.iter().any(|(path, _)| path.starts_with(**file)))
+            && let Some(unknown) = missing.iter().find(|file| !edits.iter().any(|(path, _)| covers(file, path)))
         {
             let error = Error::new(ErrorCode::InvalidArgument, format!("there is no file {}", quote(unknown)));
             return Err(error.with_hint("give paths relative to the current folder or to the workspace"));
         }
         on_workers(|| affected::affected(&project, &atlas, &edits))
     }
+}
+
+/// Whether `path` is the file `named`, or lies in that folder.
+fn covers(named: &str, path: &str) -> bool {
+    named == path || super::paths::below(named, path).is_some()
 }

@@ -181,7 +181,7 @@ impl Expr {
                 left.visit(see);
                 right.visit(see);
             }
-            Self::Record(entries, _) => entries.iter().for_each(|entry| entry.value.visit(see)),
+            Self::Record(entries, _) => entries.iter().for_each(|entry| entry.visit(see)),
             Self::Call(call) => {
                 each(std::slice::from_ref(&call.callee));
                 each(&call.args);
@@ -189,12 +189,13 @@ impl Expr {
             Self::Choice(parts) => each(&parts[..]),
             Self::Function(function) => {
                 each(&function.decorators);
+                function.params.iter().for_each(|param| param.visit(see));
                 function.body.iter().for_each(|stmt| stmt.visit(see));
             }
             Self::Class(class) => {
                 each(&class.decorators);
                 each(&class.bases);
-                class.members.iter().for_each(|entry| entry.value.visit(see));
+                class.members.iter().for_each(|entry| entry.visit(see));
             }
             Self::Element(element) => {
                 each(std::slice::from_ref(&element.tag));
@@ -215,6 +216,13 @@ pub(crate) struct Entry {
 impl Entry {
     pub fn named(name: impl Into<String>, value: Expr) -> Self {
         Self { key: Key::Name(name.into()), value }
+    }
+
+    fn visit<'a>(&'a self, see: &mut dyn FnMut(&'a Expr)) {
+        if let Key::Computed(key) = &self.key {
+            key.visit(see);
+        }
+        self.value.visit(see);
     }
 }
 
@@ -287,6 +295,22 @@ pub(crate) enum Binding {
     Default(Box<Binding>, Box<Expr>),
 }
 
+impl Binding {
+    /// Shows `see` its default values.
+    fn visit<'a>(&'a self, see: &mut dyn FnMut(&'a Expr)) {
+        match self {
+            Self::Name(_) => {}
+            Self::Fields(fields) => fields.iter().for_each(|(_, inner)| inner.visit(see)),
+            Self::Items(items) => items.iter().for_each(|inner| inner.visit(see)),
+            Self::Rest(inner) => inner.visit(see),
+            Self::Default(inner, default) => {
+                inner.visit(see);
+                default.visit(see);
+            }
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Stmt {
     Let(Binding, Expr),
@@ -305,7 +329,11 @@ impl Stmt {
     /// Shows `see` every expression in this statement.
     pub fn visit<'a>(&'a self, see: &mut dyn FnMut(&'a Expr)) {
         match self {
-            Self::Let(_, expr) | Self::Do(expr) | Self::Return(expr) | Self::Throw(expr) => expr.visit(see),
+            Self::Let(binding, value) => {
+                binding.visit(see);
+                value.visit(see);
+            }
+            Self::Do(expr) | Self::Return(expr) | Self::Throw(expr) => expr.visit(see),
             Self::Assign(target, value) => {
                 target.visit(see);
                 value.visit(see);
@@ -314,7 +342,8 @@ impl Stmt {
                 condition.visit(see);
                 then.iter().chain(otherwise).for_each(|stmt| stmt.visit(see));
             }
-            Self::For(_, items, body) => {
+            Self::For(binding, items, body) => {
+                binding.visit(see);
                 items.visit(see);
                 body.iter().for_each(|stmt| stmt.visit(see));
             }

@@ -88,6 +88,27 @@ fn open(root: &Path, home: PathBuf) -> Arc<Index> {
     Arc::new(Index::open(&Config::defaults(root.to_owned(), home)).unwrap())
 }
 
+#[test]
+fn affected_takes_a_folder_beside_a_deleted_file_but_no_file_that_never_was() {
+    let temp = tempfile::tempdir().unwrap();
+    let base = temp.path().canonicalize().unwrap();
+    let root = base.join("app");
+    for path in ["next.config.js", "gone.js", "pages/a.jsx"] {
+        write(&root.join(path), "export default () => <p>Hi</p>");
+    }
+    for command in ["init -q", "add .", "-c user.name=a -c user.email=a@a.test -c commit.gpgsign=false commit -qm a"] {
+        assert!(
+            std::process::Command::new("git").args(command.split(' ')).current_dir(&root).status().unwrap().success()
+        );
+    }
+    fs::remove_file(root.join("gone.js")).unwrap();
+    let index = open(&root, base.join("home"));
+    index.refresh().unwrap();
+    let affected = |files: [&str; 2]| index.affected(&root, None, &files.map(String::from));
+    assert_eq!(affected(["pages", "gone.js"]).unwrap().routes[0].route, "/a");
+    assert!(affected(["pages/a.jsx", "pages/a.js"]).is_err());
+}
+
 proptest! {
     #![proptest_config(crate::seeded(24))]
 

@@ -101,3 +101,19 @@ fn a_changed_table_names_only_the_routes_that_differ() {
 fn a_file_that_no_page_shows_is_named() {
     check("scripts/seed.ts", "1", "2", "unmapped");
 }
+
+#[test]
+fn a_default_value_or_a_computed_key_is_a_use() {
+    for page in [
+        "({ n = sum }) => <p />",
+        "(props) => { const { n = sum } = props; return <p /> }",
+        "() => <p style={{ [sum]: 1 }} />",
+    ] {
+        let page = format!("import {{ sum }} from '../math';\nexport default {page}");
+        let found = on_workers(|| {
+            let now = Project::inline(APP).amended(&[("src/pages/C.tsx".into(), Some(page.clone().into_bytes()))]);
+            affected(&now, &routes::read(&now), &Edits::Whole(vec!["src/math.ts".into()]))
+        });
+        assert_eq!(found.unwrap().routes.iter().map(|route| &*route.route).collect::<Vec<_>>(), ["/c"], "{page}");
+    }
+}
