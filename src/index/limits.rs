@@ -11,6 +11,8 @@ pub(crate) const NESTING: usize = 200;
 pub(crate) const PARSE_TIME: Duration = Duration::from_secs(5);
 /// How many expressions one evaluation may visit.
 pub(crate) const EVALUATION_STEPS: u32 = 200_000;
+/// Copying this much text counts as one step, or as one value.
+pub(crate) const STEP_BYTES: usize = 256;
 /// The longest text, and the longest list, that evaluation builds.
 pub(crate) const VALUE_LENGTH: usize = 20_000;
 /// The size of a repository's facts cache, beyond which the entries unused for longest are dropped.

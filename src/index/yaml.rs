@@ -8,7 +8,7 @@ use yaml_rust2::scanner::TScalarStyle;
 use super::code::{Entry, Expr, Key};
 use super::limits;
 
-/// How many values aliases may copy in all. A few lines of aliases can stand for billions.
+/// How many values anchors and aliases may copy in all. A few lines of aliases can stand for billions.
 const COPIED_VALUES: usize = 200_000;
 
 /// A list or a mapping that is still being read.
@@ -48,11 +48,14 @@ pub(crate) fn parse(text: &str) -> Result<Expr, String> {
             Event::Scalar(text, _, anchor, _) => (Expr::Text(text), anchor, 0),
             Event::Alias(anchor) => {
                 let (value, height) = anchors.get(&anchor).cloned().unwrap_or_default();
-                value.visit(&mut |_| copied += 1);
+                copied += weight(&value);
                 (value, 0, height)
             }
             _ => continue,
         };
+        if anchor != 0 {
+            copied += weight(&value);
+        }
         if copied > COPIED_VALUES || open.len() + height > limits::NESTING {
             return Err(format!("its nesting or its aliases go past the limits, at line {line}"));
         }
@@ -63,6 +66,21 @@ pub(crate) fn parse(text: &str) -> Result<Expr, String> {
         parent.height = parent.height.max(height);
         parent.items.push(value);
     }
+}
+
+/// How many values `value` counts as. A long text or key counts as many.
+fn weight(value: &Expr) -> usize {
+    let key_bytes = |entry: &Entry| if let Key::Name(key) = &entry.key { key.len() } else { 0 };
+    let mut weight = 0;
+    value.visit(&mut |inner| {
+        let bytes = match inner {
+            Expr::Text(text) => text.len(),
+            Expr::Record(entries, _) => entries.iter().map(key_bytes).sum(),
+            _ => 0,
+        };
+        weight += 1 + bytes / limits::STEP_BYTES;
+    });
+    weight
 }
 
 /// `items` alternates keys and values. Merged entries come first, so that a mapping's own win.
@@ -104,6 +122,8 @@ mod tests {
     fn aliases_and_nesting_are_bounded() {
         let doubling: String = (0..40).map(|n| format!("a{}: &a{0} [*a{n}, *a{n}]\n", n + 1)).collect();
         assert!(parse(&format!("a0: &a0 x\n{doubling}")).unwrap_err().contains("limits"));
+        let long = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(1000));
+        assert!(parse(&long).unwrap_err().contains("limits"));
         assert!(parse(&format!("{}x", "- ".repeat(10_000))).unwrap_err().contains("limits"));
     }
 

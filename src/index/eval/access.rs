@@ -16,11 +16,11 @@ impl<'p> Evaluator<'p> {
             Value::Symbol(symbol) => inner(&self.symbol(*symbol)),
             Value::Call(call) => call.result.as_ref().map_or_else(|| value.clone(), inner),
             Value::Either(choices) => Value::either(choices.iter().map(inner)),
-            Value::File(file) if self.project.file(*file).language == Language::Json => self
-                .project
-                .read_json(*file)
-                .map(|json| from_json(json, Place::of(self.project.file(*file), *file, 1)))
-                .unwrap_or_default(),
+            Value::File(file) if self.project.file(*file).language == Language::Json => {
+                let place = Place::of(self.project.file(*file), *file, 1);
+                let read = || self.project.read_json(*file).map(|json| from_json(json, place)).unwrap_or_default();
+                self.data.borrow_mut().entry(*file).or_insert_with(read).clone()
+            }
             _ => value.clone(),
         }
     }

@@ -28,6 +28,8 @@ use super::resolve::Target;
 pub(crate) struct Evaluator<'p> {
     pub project: &'p Project,
     symbols: RefCell<HashMap<SymbolId, Value<'p>>>,
+    /// The JSON files that were read.
+    data: RefCell<HashMap<FileId, Value<'p>>>,
     /// Closures point into this by number, so that no value can own itself.
     frames: RefCell<Vec<exec::Frame<'p>>>,
     /// The functions being run, innermost last.
@@ -42,6 +44,7 @@ impl<'p> Evaluator<'p> {
         Self {
             project,
             symbols: RefCell::default(),
+            data: RefCell::default(),
             frames: RefCell::default(),
             running: RefCell::default(),
             trail: RefCell::default(),
@@ -176,6 +179,10 @@ impl<'p> Evaluator<'p> {
 
     /// The items of a list; what is no list stays whole, so that a reader can still look into it.
     fn spread_items(&self, value: &Value<'p>) -> Vec<Value<'p>> {
+        // Methods such as `flat` come here for each item, with no expression in between to stop them.
+        if self.steps.get() > limits::EVALUATION_STEPS {
+            return vec![Value::Unknown];
+        }
         let mut items = Vec::new();
         for choice in self.force(value).choices() {
             match choice {

@@ -39,3 +39,16 @@ fn continue_skips_the_rest_of_its_round() {
     let python = "result = []\nfor p in ['', 'b']:\n    if not p:\n        continue\n    result.append(p)\n";
     check("a.py", python, &["b"]);
 }
+
+#[test]
+fn a_json_file_is_read_once() {
+    let project = Project::inline(&[("a.json", "{}")]);
+    let (eval, file) = (Evaluator::new(&project), super::Value::File(project.find("a.json").unwrap()));
+    assert!(eval.force(&file).same(&eval.force(&file)));
+}
+
+#[test]
+fn flattening_long_lists_of_long_lists_ends() {
+    let rows = "row,\n".repeat(19_000);
+    check("a.js", &format!("const row = [{}]\nconst result = [{rows}].flat()", "1,\n".repeat(19_000)), &[]);
+}

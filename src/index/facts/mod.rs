@@ -68,3 +68,31 @@ fn is_minified(text: &str) -> bool {
         && text.len() / (count(b'\n') + 1) > limits::MEAN_LINE_BYTES
         && count(b';') + count(b'{') > text.len() / 200
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn facts(language: Language, text: &str) -> FileFacts {
+        crate::index::on_workers(|| extract(text.as_bytes(), language, &Settings { test_id_attributes: Vec::new() }))
+            .unwrap()
+    }
+
+    #[test]
+    fn constants_that_double_each_other_end() {
+        let doubling: String = (0..60).map(|n| format!("const a{} = a{n} + a{n}\n", n + 1)).collect();
+        assert_eq!(facts(Language::JavaScript, &format!("const a0 = 'xx'\n{doubling}")).module.symbols.len(), 61);
+    }
+
+    #[test]
+    fn schemas_that_merge_themselves_end() {
+        let text = format!("const s = s.merge({})\nconst t = s.pick({{ a: true }})", "s, ".repeat(30));
+        assert_eq!(facts(Language::JavaScript, &text).module.symbols.len(), 2);
+    }
+
+    #[test]
+    fn an_endless_dotted_name_in_a_template_ends() {
+        let found = facts(Language::Html, &format!("<h1>Hi</h1><p>{{{{ {}a }}}}</p>", "a.".repeat(200_000)));
+        assert!(!found.ui.units.is_empty());
+    }
+}

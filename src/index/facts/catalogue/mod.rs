@@ -76,13 +76,19 @@ struct Flattener<'a> {
 }
 
 impl Flattener<'_> {
+    /// A long key is copied for each message below it.
+    fn spend(&mut self, steps: u32, copied: &str) {
+        self.steps = self.steps.saturating_sub(steps + (copied.len() / limits::STEP_BYTES) as u32);
+    }
+
     fn add(&mut self, key: &str, value: &Expr, depth: usize) {
         if depth > 32 || self.steps == 0 {
             return;
         }
-        self.steps -= 1;
+        self.spend(1, key);
         let below = |name: &str| if key.is_empty() { name.to_owned() } else { format!("{key}.{name}") };
         if let Some(text) = described_text(value).or_else(|| text_of(value)) {
+            self.spend(0, &text);
             self.messages.extend((!key.is_empty() && !text.is_empty()).then(|| (key.to_owned(), text)));
             return;
         }
@@ -90,14 +96,18 @@ impl Flattener<'_> {
             Expr::Record(entries, _) => {
                 for entry in entries {
                     match &entry.key {
-                        Key::Name(name) => self.add(&below(name), &entry.value, depth + 1),
+                        Key::Name(name) if self.steps > 0 => self.add(&below(name), &entry.value, depth + 1),
                         Key::Spread => self.add(key, &entry.value, depth + 1),
-                        Key::Computed(_) => {}
+                        Key::Name(_) | Key::Computed(_) => {}
                     }
                 }
             }
             Expr::List(items) => {
-                items.iter().enumerate().for_each(|(at, item)| self.add(&below(&at.to_string()), item, depth + 1));
+                for (at, item) in items.iter().enumerate() {
+                    if self.steps > 0 {
+                        self.add(&below(&at.to_string()), item, depth + 1);
+                    }
+                }
             }
             Expr::Name(name) => {
                 let module = self.module;

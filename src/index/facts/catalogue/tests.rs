@@ -73,6 +73,12 @@ fn xliff_of_both_versions() {
 }
 
 #[test]
+fn a_long_key_is_not_copied_without_end() {
+    let text = format!(r#"{{"{}": [{}"x"]}}"#, "k".repeat(100_000), r#""x","#.repeat(2000));
+    assert!(read(Language::Json, text.as_bytes()).unwrap().len() < 1000);
+}
+
+#[test]
 fn a_broken_catalogue_says_why() {
     assert!(read(Language::Json, b"{\"a\": ").unwrap_err().contains("line 1"));
     assert!(read(Language::Yaml, b"a: [").unwrap_err().starts_with("it is not valid YAML"));

@@ -93,7 +93,9 @@ fn closing_brace(code: &str) -> Option<usize> {
 fn parse(code: &str) -> Option<Expr> {
     let code = code.trim();
     let mut names = code.split('.');
-    if !code.starts_with(|c: char| c.is_ascii_digit())
+    // A longer name could nest past the limit, which only the parser's way keeps to.
+    if code.len() <= crate::index::limits::NESTING
+        && !code.starts_with(|c: char| c.is_ascii_digit())
         && code.bytes().all(|c| c.is_ascii_alphanumeric() || b"_$.".contains(&c))
     {
         let root = Expr::Name(names.next()?.to_owned());

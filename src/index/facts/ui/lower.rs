@@ -17,6 +17,8 @@ const REGISTRATIONS: &str = "register getInputProps getFieldProps useField defin
     getSelectProps getCollectionProps useInputControl";
 /// How far below a record's first line one of its keys is looked for.
 const KEY_SEARCH_LINES: usize = 200;
+/// A longer constant is no label, and constants that double each other would have no end.
+const CONSTANT_BYTES: usize = 1024;
 
 /// One file's script.
 pub(super) struct File<'a> {
@@ -128,7 +130,7 @@ impl<'a> File<'a> {
     fn declare(&mut self, binding: &Binding, value: &Expr) {
         self.translators.declare(binding, value);
         if let Binding::Name(name) = binding {
-            match self.text(value) {
+            match self.text(value).filter(|text| text.as_plain().is_none_or(|text| text.len() <= CONSTANT_BYTES)) {
                 Some(text) => self.constants.insert(name.clone(), text),
                 None => self.constants.remove(name),
             };

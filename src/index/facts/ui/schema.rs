@@ -7,15 +7,15 @@ use crate::index::code::{Call, Expr, Key};
 
 const LIBRARIES: [&str; 5] = ["zod", "yup", "valibot", "joi", "superstruct"];
 const TYPES: &str = "string number boolean date enum picklist array file email url";
-/// How many named schemas in a row are followed, which also ends a cycle.
-const HOPS: usize = 8;
+/// How many named schemas are followed in all, which also ends a cycle.
+const HOPS: usize = 64;
 
 /// The fields of the schema that `call` makes, and the parts of it that are defined elsewhere.
 pub(super) fn fields<'e>(file: &File<'_>, call: &'e Call) -> Option<(Vec<Control>, Vec<&'e Expr>)> {
     let method = call.callee.last_name()?;
     let receiver = if let Expr::Member(receiver, _) = &call.callee { Some(&**receiver) } else { None };
     match method {
-        "pick" | "omit" => Some((selected(file, call, HOPS)?, Vec::new())),
+        "pick" | "omit" => Some((selected(file, call, &mut { HOPS })?, Vec::new())),
         _ => {
             let shape = shape(file, call)?;
             let Expr::Record(entries, _) = shape else { return None };
@@ -94,7 +94,7 @@ fn choices(list: &Expr) -> Vec<Text> {
 }
 
 /// What `base.pick({ a: true })` or `v.omit(base, ["a"])` leaves.
-fn selected(file: &File<'_>, call: &Call, hops: usize) -> Option<Vec<Control>> {
+fn selected(file: &File<'_>, call: &Call, hops: &mut usize) -> Option<Vec<Control>> {
     let (base, names) = match (&call.callee, &call.args[..]) {
         (Expr::Member(base, _), [names]) => (&**base, names),
         (_, [base, names]) => (base, names),
@@ -121,10 +121,11 @@ fn selected(file: &File<'_>, call: &Call, hops: usize) -> Option<Vec<Control>> {
 }
 
 /// The fields of a schema as far as this file defines it.
-fn all_fields(file: &File<'_>, schema: &Expr, hops: usize) -> Vec<Control> {
+fn all_fields(file: &File<'_>, schema: &Expr, hops: &mut usize) -> Vec<Control> {
     match schema {
-        Expr::Name(name) if hops > 0 => {
-            file.value(name).map(|value| all_fields(file, value, hops - 1)).unwrap_or_default()
+        Expr::Name(name) if *hops > 0 => {
+            *hops -= 1;
+            file.value(name).map(|value| all_fields(file, value, hops)).unwrap_or_default()
         }
         Expr::Call(call) if matches!(call.callee.last_name(), Some("pick" | "omit")) => {
             selected(file, call, hops).unwrap_or_default()

@@ -85,11 +85,11 @@ impl<'r, 'p> Tables<'r, 'p> {
     pub fn node(&self, record: &Rc<Record<'p>>) -> Option<Node> {
         let (reader, entry) = (self.reader, Value::Record(record.clone()));
         self.met.borrow_mut().insert(record.place);
-        if self.count.get() == ENTRIES {
+        if self.count.get() >= ENTRIES || self.depth.get() >= DEPTH {
             reader.project.unresolved(
                 record.place.file,
                 record.place.line,
-                format!("the route table has over {ENTRIES} entries"),
+                format!("the route table has over {ENTRIES} entries or {DEPTH} levels, so some are left out"),
             );
         }
         let is_given = |value: &&Value<'p>| reader.eval.truth(value) != Some(false);

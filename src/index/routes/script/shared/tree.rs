@@ -29,6 +29,9 @@ const FRAMES: [&str; 16] = [
 ];
 const FALLBACKS: [&str; 8] = ["notfound", "404", "nomatch", "error", "missing", "nopage", "unknown", "nonexist"];
 
+/// How many nodes are visited in all. Lists of paths multiply where they nest.
+const VISITS: usize = 100_000;
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Node {
     /// Its patterns, below the parent's unless they start with a slash. None for a frame without a path.
@@ -90,21 +93,26 @@ fn has_word(name: &str, words: &[&str]) -> bool {
 
 impl Reader<'_> {
     pub fn flatten(&self, nodes: &[Node]) -> Vec<Route> {
-        let mut routes = Vec::new();
-        nodes.iter().for_each(|node| self.add(node, "/", &[], &mut routes));
+        let (mut routes, mut left) = (Vec::new(), VISITS);
+        nodes.iter().for_each(|node| self.add(node, "/", &[], &mut routes, &mut left));
+        if let Some(file) = self.home.marked.first().filter(|_| left == 0) {
+            self.project.unresolved(*file, 1, "the app's routes multiply past the limit, so some are left out");
+        }
         routes
     }
 
-    fn add(&self, node: &Node, parent: &str, layouts: &[Component], routes: &mut Vec<Route>) {
+    fn add(&self, node: &Node, parent: &str, layouts: &[Component], routes: &mut Vec<Route>, left: &mut usize) {
+        let Some(fewer) = left.checked_sub(1) else { return };
+        *left = fewer;
         let inner_layouts = [layouts, &node.view.wrappers, &node.view.pages].concat();
         if node.paths.is_empty() {
-            node.children.iter().for_each(|child| self.add(child, parent, &inner_layouts, routes));
+            node.children.iter().for_each(|child| self.add(child, parent, &inner_layouts, routes, left));
         }
         for path in &node.paths {
             let path = below(parent, path);
             let stem = path.strip_suffix("/*rest").unwrap_or(&path);
             let first_child = routes.len();
-            node.children.iter().for_each(|child| self.add(child, stem, &inner_layouts, routes));
+            node.children.iter().for_each(|child| self.add(child, stem, &inner_layouts, routes, left));
             let is_at = |route: &&mut Route| {
                 route.pattern == pattern::tidy(stem) && !matches!(route.kind, RouteKind::Endpoint { .. })
             };

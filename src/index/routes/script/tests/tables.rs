@@ -1,6 +1,6 @@
 //! Vue Router, Angular and the small routers.
 
-use super::{MARKUP, PAGE, check_routes, only_app, package};
+use super::{MARKUP, PAGE, atlas_of, check_routes, only_app, package};
 
 #[test]
 fn vue_children_redirects_and_aliases() {
@@ -118,4 +118,15 @@ fn plain_tables_and_calls() {
     let calls =
         "import page from './page'\n// routes.add('#/no', page)\nroutes.add('#/c/{id}', (route) => page(route))";
     check_routes(&[("index.html", ""), ("main.js", calls), ("page.js", PAGE)], "/c/:id page.js:1");
+}
+
+#[test]
+fn a_table_that_holds_itself_ends_and_is_reported() {
+    let router = "import {createRouter} from 'vue-router'
+        const routes = [{path: ['a', 'b', 'c'], children: routes}]
+        createRouter({routes})";
+    let notes = atlas_of(&[("router.js", router)]).notes;
+    for cause in ["multiply", "levels"] {
+        assert!(notes.iter().any(|note| note.reason.contains(cause)), "{notes:?}");
+    }
 }
