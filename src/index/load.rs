@@ -125,7 +125,7 @@ impl Loader<'_> {
         // One file that trips a fault in a reader must not cost the whole index.
         let extract = AssertUnwindSafe(|| facts::extract(bytes, file.language, &self.settings.facts));
         let facts = catch_unwind(extract).unwrap_or_else(|_| FileFacts::skipped("reading it hit a fault in Portolan"));
-        (Some(key), Arc::new(facts), Origin::Parser)
+        ((!facts.timed_out).then_some(key), Arc::new(facts), Origin::Parser)
     }
 }
 

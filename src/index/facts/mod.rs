@@ -26,6 +26,8 @@ pub(crate) struct FileFacts {
     pub ui: ui::UiFacts,
     /// Why the file, or a part of it, was not read.
     pub skipped: Option<String>,
+    /// That depends on the machine's load and not on the bytes, so such facts are not cached.
+    pub timed_out: bool,
 }
 
 impl FileFacts {
@@ -55,7 +57,11 @@ pub(crate) fn extract(bytes: &[u8], language: Language, settings: &Settings) -> 
     if facts.ui.units.is_empty() {
         facts.ui = ui::extract(&parsed, &facts.module, settings);
     }
+    if facts.ui.units.iter().any(|unit| unit.is_cut) {
+        facts.skipped = Some("markup that is nested too deeply, or too slow to parse, is left out".into());
+    }
     if parsed.timed_out() {
+        facts.timed_out = true;
         facts.skipped = Some(format!("parsing it took over {} s", limits::PARSE_TIME.as_secs()));
     }
     facts
@@ -82,6 +88,16 @@ mod tests {
     fn constants_that_double_each_other_end() {
         let doubling: String = (0..60).map(|n| format!("const a{} = a{n} + a{n}\n", n + 1)).collect();
         assert_eq!(facts(Language::JavaScript, &format!("const a0 = 'xx'\n{doubling}")).module.symbols.len(), 61);
+    }
+
+    #[test]
+    fn markup_that_is_cut_is_reported() {
+        for language in [Language::Html, Language::Erb] {
+            let skipped = |depth| {
+                facts(language, &format!("{}<h1>Hi</h1>{}", "<div>".repeat(depth), "</div>".repeat(depth))).skipped
+            };
+            assert!(skipped(20).is_none() && skipped(limits::NESTING + 1).is_some(), "{language:?}");
+        }
     }
 
     #[test]

@@ -125,6 +125,7 @@ impl Collector<'_> {
     }
 
     fn element(&mut self, element: &Element, mut around: Around) {
+        self.unit.is_cut |= element.tag == tag::CUT;
         if is_one_of(&element.tag, "script style svg noscript") && !element.is_component() || element.tag == tag::SETS {
             return;
         }

@@ -48,7 +48,7 @@ pub(super) fn lower(text: &str, mut holes: Vec<Hole>, first_line: u32, directive
     holes.retain(|hole| text.get(hole.range.clone()).is_some());
     let masked = mask(text, &holes);
     let parsed = Parsed::new(Language::Html, &masked);
-    let Some(tree) = parsed.tree() else { return Vec::new() };
+    let Some(tree) = parsed.tree() else { return vec![Node::Element(Element::new(tag::CUT, first_line))] };
     let mut reader = Reader { text, lines: Lines::new(text, first_line), holes, directives };
     fold_blocks(reader.content(tree.root_node(), 0..text.len(), 0), 0)
 }
@@ -93,7 +93,7 @@ impl Reader<'_, '_> {
             self.between(at..child.start_byte(), &mut nodes);
             at = child.end_byte();
             match child.kind() {
-                _ if depth >= limits::NESTING => {}
+                _ if depth >= limits::NESTING => nodes.push(Node::Element(Element::new(tag::CUT, self.lines.at(at)))),
                 "element" => self.element(child, depth, &mut nodes),
                 "start_tag" | "self_closing_tag" => nodes.push(Node::Element(self.tag(child))),
                 "ERROR" => nodes.extend(self.content(child, child.byte_range(), depth + 1)),

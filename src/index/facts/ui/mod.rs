@@ -44,6 +44,8 @@ pub(crate) struct Unit {
     pub links: Vec<Link>,
     /// The tags under which templates use it without an import: selectors and global registrations.
     pub tags: Vec<String>,
+    /// Whether some of its markup was not read.
+    pub is_cut: bool,
 }
 
 /// The unit of a template whose own tags, the `holes`, were read by the caller.

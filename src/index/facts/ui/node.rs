@@ -14,6 +14,8 @@ pub(super) mod tag {
     /// Start and end of a block in a template. The nodes between them are its children.
     pub const OPEN: &str = "#open";
     pub const CLOSE: &str = "#close";
+    /// Stands for markup that was not read.
+    pub const CUT: &str = "#cut";
 }
 
 /// The attribute that names the list over which an element is repeated.

@@ -43,7 +43,8 @@ pub(crate) fn extract(parsed: &Parsed<'_>, module: &Module, settings: &Settings)
         unit
     };
     let has_facts = |unit: &Unit| {
-        !(unit.controls.is_empty() && unit.uses.is_empty() && unit.links.is_empty() && unit.tags.is_empty())
+        unit.is_cut
+            || !(unit.controls.is_empty() && unit.uses.is_empty() && unit.links.is_empty() && unit.tags.is_empty())
     };
     UiFacts { units: drafts.into_iter().map(unit).filter(has_facts).collect() }
 }

@@ -12,8 +12,12 @@ use crate::index::model::{App, Part, Route, RouteKind};
 use crate::index::project::FileId;
 use crate::index::{paths, pattern};
 
-/// Routers nest a few levels deep; this ends cycles.
+/// Wrappers around a handler nest a few levels deep; this ends cycles.
 const DEPTH: usize = 8;
+/// Enough to mount a router once for each language. Mounts multiply where they nest.
+const MOUNTS: usize = 64;
+/// A longer prefix comes only from an endless chain of routers.
+const PREFIX_BYTES: usize = 1024;
 
 /// An app or a router, known by the call that made it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,9 +61,14 @@ pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
             _ => handled.push((router, chained.unwrap_or(first), call.clone())),
         }
     }
-    let mut routes = Vec::new();
+    let (mut routes, mut known) = (Vec::new(), HashMap::new());
     for (router, path, call) in handled {
-        let prefixes = prefixes(router, &mounts, 0);
+        let mut prefixes = prefixes(router, &mounts, &mut known);
+        if prefixes.len() > MOUNTS {
+            prefixes.truncate(MOUNTS);
+            let reason = format!("the router of this route is mounted at over {MOUNTS} paths; the rest are left out");
+            reader.project.unresolved(call.place.file, call.place.line, reason);
+        }
         if prefixes.is_empty() {
             reader.project.unresolved(
                 call.place.file,
@@ -111,16 +120,29 @@ fn patterns<'p>(reader: &Reader<'p>, path: &Value<'p>, place: Place) -> Vec<Stri
     patterns
 }
 
-fn prefixes(router: Router, mounts: &HashMap<Router, Vec<(Router, String)>>, depth: usize) -> Vec<String> {
+/// The paths that `router` is mounted at: one more than [`MOUNTS`] if there are too many.
+fn prefixes(
+    router: Router,
+    mounts: &HashMap<Router, Vec<(Router, String)>>,
+    known: &mut HashMap<Router, Vec<String>>,
+) -> Vec<String> {
     if router == Router::App {
         return vec![String::new()];
     }
-    let mut found = Vec::new();
-    for (outer, prefix) in mounts.get(&router).into_iter().flatten().filter(|_| depth < DEPTH).take(4) {
-        found.extend(prefixes(*outer, mounts, depth + 1).iter().map(|start| pattern::join(start, prefix)));
+    if let Some(found) = known.get(&router) {
+        return found.clone();
     }
+    // A router that is mounted in itself finds this, and the cycle ends.
+    known.insert(router, Vec::new());
+    let mut found = Vec::new();
+    for (outer, prefix) in mounts.get(&router).into_iter().flatten() {
+        found.extend(prefixes(*outer, mounts, known).iter().map(|start| pattern::join(start, prefix)));
+    }
+    found.retain(|prefix| prefix.len() <= PREFIX_BYTES);
     found.sort();
     found.dedup();
+    found.truncate(MOUNTS + 1);
+    known.insert(router, found.clone());
     found
 }
 

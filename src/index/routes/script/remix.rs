@@ -10,6 +10,10 @@ use crate::index::model::{App, Route};
 use crate::index::project::FileId;
 use crate::index::{paths, pattern};
 
+/// These end a `routes.ts` that holds itself.
+const DEPTH: usize = 16;
+const ENTRIES: usize = 2000;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Convention {
     /// Remix 2 and `@react-router/fs-routes`: dots nest, and a folder is one route.
@@ -65,7 +69,15 @@ pub(super) fn read<'p>(reader: &Reader<'p>, app: &mut App) -> Vec<Route> {
 fn configured<'p>(reader: &Reader<'p>, folder: &str, table: &Value<'p>, depth: usize) -> Vec<Node> {
     let eval = &reader.eval;
     let mut nodes = Vec::new();
-    for item in eval.items(table).iter().filter(|_| depth < 16).take(2000) {
+    let (items, kept) = (eval.items(table), if depth < DEPTH { ENTRIES } else { 0 });
+    if items.len() > kept
+        && let Some(file) = reader.script(&format!("{folder}/routes"))
+    {
+        let reason =
+            format!("it has a list of over {ENTRIES} entries or over {DEPTH} levels, so some routes are left out");
+        reader.project.unresolved(file, 1, reason);
+    }
+    for item in items.iter().take(kept) {
         let (path, file, children, place) = match eval.force(item) {
             Value::Record(entry) => {
                 let path = if reader.is_true(item, "index") { Value::text("") } else { eval.field(item, "path") };

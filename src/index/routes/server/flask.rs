@@ -22,3 +22,15 @@ fn read(project: &Project, app: &mut App) -> Vec<Route> {
     app.dev_command = module.map(|module| format!("flask --app {module} run"));
     routes
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn prefixes_that_are_left_out_are_reported() {
+        let joins: String = (0..9).map(|n| format!("app.register_blueprint(outer, url_prefix='/l{n}')\n")).collect();
+        let app = "from flask import Flask, Blueprint\napp = Flask('a')\nouter = Blueprint('o', 'a')\n\
+                   inner = Blueprint('i', 'a')\n@inner.route('/a')\ndef a(): pass\nouter.register_blueprint(inner)\n";
+        let notes = crate::index::routes::atlas_of(&[("app.py", &format!("{app}{joins}"))]).notes;
+        assert!(notes.iter().any(|note| note.reason.contains("prefixes")), "{notes:?}");
+    }
+}

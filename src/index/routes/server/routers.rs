@@ -15,6 +15,8 @@ use crate::index::project::{FileId, Project};
 
 /// Routers are joined a few deep; this also ends a cycle.
 const JOIN_DEPTH: usize = 6;
+/// Prefixes multiply where joins nest.
+const JOIN_PREFIXES: usize = 8;
 
 pub(super) struct Style {
     /// The names of the app's class.
@@ -175,12 +177,12 @@ impl<'p> Routers<'_, 'p> {
                 Some(given) if self.style.joining_overrides => given,
                 given => format!("{}/{own}", given.unwrap_or_default()),
             };
-            prefixes.extend(
-                self.prefixes(self.keyword(join, "self").as_ref(), depth + 1)
-                    .iter()
-                    .take(8)
-                    .map(|above| format!("{above}/{here}")),
-            );
+            let above = self.prefixes(self.keyword(join, "self").as_ref(), depth + 1);
+            if above.len() > JOIN_PREFIXES {
+                let reason = format!("it is joined under over {JOIN_PREFIXES} prefixes; the rest are left out");
+                self.eval.project.unresolved(join.place.file, join.place.line, reason);
+            }
+            prefixes.extend(above.iter().take(JOIN_PREFIXES).map(|above| format!("{above}/{here}")));
         }
         match &*maker.name {
             _ if !prefixes.is_empty() => prefixes,

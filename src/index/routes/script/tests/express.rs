@@ -40,3 +40,15 @@ fn a_router_that_is_never_seen_mounted_is_reported() {
     assert_eq!(atlas.routes, []);
     assert!(atlas.notes[0].reason.contains("mounted"), "{:?}", atlas.notes);
 }
+
+#[test]
+fn a_router_is_kept_at_every_mount_up_to_a_reported_limit() {
+    for (mounts, routes, notes) in [(5, 5, 0), (70, 64, 1)] {
+        let prefixes: Vec<_> = (0..mounts).map(|n| format!("/l{n}")).collect();
+        let app = format!(
+            "import express from 'express'\nconst app = express(), pages = express.Router()\npages.get('/a', list)\napp.use({prefixes:?}, pages)"
+        );
+        let atlas = atlas_of(&[("app.js", &app)]);
+        assert_eq!((atlas.routes.len(), atlas.notes.len()), (routes, notes));
+    }
+}

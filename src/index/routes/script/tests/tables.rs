@@ -130,3 +130,10 @@ fn a_table_that_holds_itself_ends_and_is_reported() {
         assert!(notes.iter().any(|note| note.reason.contains(cause)), "{notes:?}");
     }
 }
+
+#[test]
+fn a_routes_file_that_is_cut_is_reported() {
+    let routes = "const all = [{path: 'a', children: all}]\nexport default all";
+    let notes = atlas_of(&[("package.json", &package(&["@react-router/dev"], "")), ("app/routes.ts", routes)]).notes;
+    assert!(notes.iter().any(|note| note.reason.contains("16 levels")), "{notes:?}");
+}

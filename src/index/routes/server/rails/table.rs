@@ -65,9 +65,6 @@ pub(super) fn read(eval: &Evaluator, file: FileId) -> Vec<Route> {
         depth: 0,
     };
     table.file(file, &scope);
-    if table.steps > limits::EVALUATION_STEPS {
-        eval.project.unresolved(file, 1, "its blocks repeat past the limit, so some routes are left out");
-    }
     table.routes
 }
 
@@ -84,7 +81,8 @@ impl<'p> Table<'_, 'p> {
         for stmt in body {
             self.steps += 1;
             if scope.depth > NESTING || self.steps > limits::EVALUATION_STEPS {
-                return;
+                let reason = "its blocks nest or repeat past the limit, so some routes are left out";
+                return self.eval.project.unresolved(scope.variables.file, 1, reason);
             }
             match stmt {
                 Stmt::Do(Expr::Call(call)) => self.call(call, &scope),

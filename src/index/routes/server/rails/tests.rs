@@ -115,3 +115,14 @@ fn devise_adds_the_pages_of_the_models_modules() {
 fn a_file_that_draws_itself_ends() {
     check_table("draw :again", &[("config/routes/again.rb", "get 'a/b'\ndraw :again")], &["/a/b a_b"]);
 }
+
+#[test]
+fn blocks_that_nest_past_the_limit_are_reported() {
+    let table = format!(
+        "Rails.application.routes.draw do\n{}get 'a/b'\n{}end",
+        "scope 'a' do\n".repeat(26),
+        "end\n".repeat(26)
+    );
+    let notes = atlas_of(&[("config/routes.rb", &table)]).notes;
+    assert!(notes.iter().any(|note| note.reason.contains("blocks nest")), "{notes:?}");
+}
