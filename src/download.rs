@@ -64,4 +64,5 @@ pub(crate) fn agent(url: &Url) -> ureq::Agent {
 
 fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorCode::Download, format!("cannot download {url}: {cause}"))
+        .with_hint("check the network and HTTPS_PROXY, then try again")
 }

@@ -273,6 +273,12 @@ mod tests {
     }
 
     #[test]
+    fn a_malformed_glob_is_refused() {
+        let error = load(&[("route_registry", r#"{"file": "src/{a.ts", "url": "/"}"#)], &[], "", "").unwrap_err();
+        assert!(error.message().contains("src/{a.ts"), "{error}");
+    }
+
+    #[test]
     fn lists_are_repeated_or_separated() {
         let flags = [("block", "images,fonts"), ("block", "media"), ("browser_args", "--a=1,2 --b=x y,--c")];
         let config = load(&flags, &[], "[[route_registry]]\nfile = 'menu.php'\nurl = '/{id}'", "").unwrap();

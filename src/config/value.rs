@@ -119,6 +119,9 @@ impl Value<'_> {
                 if let Some(glob) = file.iter().find(leaves) {
                     return Err(format!("must name files inside the workspace, not {}", quote(glob)));
                 }
+                if let Some(cause) = file.iter().find_map(|glob| globset::Glob::new(glob).err()) {
+                    return Err(format!("is wrong: {cause}"));
+                }
                 registries.push(RouteRegistry { file, url, label, require, meta });
             }
         }

@@ -45,6 +45,7 @@ impl Masker {
 
     /// From now on `value`, such as a typed password, reads as `***`.
     pub fn learn(&self, value: &str) {
+        let value = value.trim();
         if value.chars().count() >= SHORTEST && !STOCK_PASSWORDS.iter().any(|word| word.eq_ignore_ascii_case(value)) {
             self.add(value, "***".into());
         }
@@ -197,6 +198,12 @@ mod tests {
         let masker = hiding("hunter2-long");
         masker.add_secret("KEY", "hunter2-longer");
         assert_eq!(masker.mask("a hunter2-longer b hunter2-long"), "a {{secret:KEY}} b ***");
+    }
+
+    #[test]
+    fn padding_does_not_make_a_common_word_a_secret() {
+        assert_eq!(hiding("admin ").mask("admin"), "admin");
+        assert_eq!(hiding("a       ").mask("a cat"), "a cat");
     }
 
     #[test]

@@ -25,6 +25,7 @@ pub(crate) struct Change {
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorCode::Workspace, format!("cannot read the git repository: {cause}"))
+        .with_hint("see whether `git status` works here, or name the files that changed")
 }
 
 /// What differs from `HEAD`, or from where `HEAD` and `since` last met. Of the files that git does not track, those
