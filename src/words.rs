@@ -52,6 +52,11 @@ pub(crate) fn words(text: &str) -> Vec<String> {
     found
 }
 
+/// Its words between spaces, so that a slug equals the title that it was made from.
+pub(crate) fn spaced(text: &str) -> String {
+    format!(" {} ", words(text).join(" "))
+}
+
 fn starts_word(chars: &[char], at: usize) -> bool {
     let class = |at: usize| chars.get(at).map_or(Class::Gap, |c| class_of(*c));
     match (class(at - 1), class(at)) {

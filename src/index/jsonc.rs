@@ -2,8 +2,23 @@
 
 use serde::de::DeserializeOwned;
 
+use super::code::{Entry, Expr};
+
 pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
     serde_json::from_str(text).or_else(|_| serde_json::from_slice(&blank_extras(text)))
+}
+
+/// The texts of `json` as the index's neutral data, without lines.
+pub(crate) fn to_expr(json: serde_json::Value) -> Expr {
+    use serde_json::Value;
+    match json {
+        Value::String(text) => Expr::Text(text),
+        Value::Array(items) => Expr::List(items.into_iter().map(to_expr).collect()),
+        Value::Object(entries) => {
+            Expr::Record(entries.into_iter().map(|(key, value)| Entry::named(key, to_expr(value))).collect(), 1)
+        }
+        _ => Expr::Unknown,
+    }
 }
 
 /// Replaces what plain JSON forbids with spaces, so that an error keeps its line.

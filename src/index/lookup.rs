@@ -7,12 +7,12 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::search::meaning::Meaning;
-use super::search::words::words;
 use super::search::{Hit, Hits, Query, Store};
 use super::translations::Translations;
 use super::{Index, on_workers};
 use crate::config::Config;
 use crate::error::Result;
+use crate::words::spaced;
 use crate::workspace::Worktree;
 
 /// What searches keep between them.
@@ -29,10 +29,6 @@ struct Foreign {
     /// Its words, each between spaces.
     words: String,
     source_label: String,
-}
-
-fn spaced(text: &str) -> String {
-    format!(" {} ", words(text).join(" "))
 }
 
 impl Lookup {

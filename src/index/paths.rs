@@ -48,3 +48,8 @@ pub(crate) fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
 pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
 }
+
+/// How many folders two paths share from the start.
+pub(crate) fn nearness(a: &str, b: &str) -> usize {
+    parent(a).split('/').zip(parent(b).split('/')).take_while(|(a, b)| a == b).count()
+}

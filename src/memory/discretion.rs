@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::guard::masker;
-use crate::words::words;
+use crate::words::{spaced, words};
 
 /// Shorter input, such as a quantity, occurs in every page by chance.
 const SHORTEST_TYPED: usize = 3;
@@ -85,11 +85,6 @@ pub(crate) fn without_tokens(path: &str) -> String {
 /// Whether none of a route's parameters is named like a credential.
 pub(crate) fn are_harmless(values: &super::Values) -> bool {
     !values.keys().any(|name| is_sensitive(name))
-}
-
-/// Its words between spaces, so that a slug equals the title that it was made from.
-fn spaced(text: &str) -> String {
-    format!(" {} ", words(text).join(" "))
 }
 
 fn is_masked(text: &str) -> bool {

@@ -7,7 +7,7 @@ use crate::index::paths;
 use crate::index::project::FileId;
 
 /// Stands for the workspace's own folder in absolute paths, so that results don't depend on where it is.
-const WORKSPACE: &str = "/@workspace";
+pub(crate) const WORKSPACE: &str = "/@workspace";
 
 /// The workspace path that a settings file in `folder` means by `path`.
 pub(crate) fn workspace_path(folder: &str, path: &str) -> Option<String> {

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-pub(crate) use self::builtins::workspace_path;
+pub(crate) use self::builtins::{WORKSPACE, workspace_path};
 pub(crate) use self::value::{Called, Closure, Element, HOLE, MATCHED, Place, Record, Scope, Value};
 use super::code::{self, DEFAULT, Entry, Expr, Key, Op};
 use super::limits;

@@ -9,7 +9,6 @@ use super::edges::{Graph, NodeId};
 use super::labels::{self, Destinations, Names};
 use super::reach::Visit;
 use super::shown::{self, Shown, ShownControl};
-use super::tags::shared_folders;
 use crate::index::facts::ui::ControlKind;
 use crate::index::model::{Atlas, Route, RouteKind};
 use crate::index::paths;
@@ -163,7 +162,7 @@ impl<'a> Builder<'a, '_> {
         let (atlas, reached, app_of) = (self.atlas, self.reached, &self.app_of);
         sightings.sort_by_cached_key(|(route, at)| {
             let (visit, Route { pattern, source, .. }) = (reached[*route][*at], &atlas.routes[*route]);
-            let nearness = std::cmp::Reverse(shared_folders(path, &source.file));
+            let nearness = std::cmp::Reverse(paths::nearness(path, &source.file));
             (
                 app_of[*route],
                 visit.in_layout,

@@ -6,9 +6,10 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::edges::{Graph, NodeId};
-use crate::index::code::{Entry, Expr};
+use crate::index::code::Expr;
 use crate::index::facts::catalogue;
 use crate::index::facts::ui::{self, Control, ControlKind, Text, Unit, WILDCARD};
+use crate::index::jsonc;
 use crate::index::project::{FileId, SymbolId};
 use crate::index::resolve::Target;
 use crate::index::search::TabSelect;
@@ -231,22 +232,10 @@ impl Reader<'_, '_> {
             let quoted = format!("\"{name}\"");
             start + lines.iter().skip(start as usize - 1).position(|line| line.contains(&quoted)).unwrap_or(0) as u32
         };
-        let fields = ui::json_schema_fields(&expr_of(crate::index::jsonc::parse(&text).ok()?), &line_of)?;
+        let fields = ui::json_schema_fields(&jsonc::to_expr(jsonc::parse(&text).ok()?), &line_of)?;
         Some(Shown {
             controls: fields.iter().filter_map(|field| self.control(field, &[])).collect(),
             ..Shown::default()
         })
-    }
-}
-
-fn expr_of(json: serde_json::Value) -> Expr {
-    use serde_json::Value;
-    match json {
-        Value::String(text) => Expr::Text(text),
-        Value::Array(items) => Expr::List(items.into_iter().map(expr_of).collect()),
-        Value::Object(entries) => {
-            Expr::Record(entries.into_iter().map(|(key, value)| Entry::named(key, expr_of(value))).collect(), 1)
-        }
-        _ => Expr::Unknown,
     }
 }

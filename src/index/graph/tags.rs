@@ -51,11 +51,7 @@ impl Tags {
         let found = self.declared.get(&tag).or_else(|| is_vue.then(implied)?)?;
         let nearest = found
             .iter()
-            .min_by_key(|(file, _)| std::cmp::Reverse(shared_folders(project.path(*file), project.path(from))));
+            .min_by_key(|(file, _)| std::cmp::Reverse(paths::nearness(project.path(*file), project.path(from))));
         nearest.map(|(_, node)| *node)
     }
-}
-
-pub(super) fn shared_folders(a: &str, b: &str) -> usize {
-    paths::parent(a).split('/').zip(paths::parent(b).split('/')).take_while(|(a, b)| a == b).count()
 }

@@ -52,11 +52,6 @@ fn stem(path: &str) -> &str {
     paths::name(path).split('.').next().unwrap_or_default()
 }
 
-/// How many folders two paths share from the start.
-pub(super) fn nearness(a: &str, b: &str) -> usize {
-    paths::parent(a).split('/').zip(paths::parent(b).split('/')).take_while(|(a, b)| a == b).count()
-}
-
 impl Project {
     fn server_names(&self) -> &ServerNames {
         self.server_names.get_or_init(|| ServerNames::new(self))
@@ -74,7 +69,7 @@ impl Project {
         let size = |id: &SymbolId| self.symbol(*id).value.get().as_class().map_or(0, |class| class.members.len());
         found
             .filter(|id| self.file(id.file).language == self.file(from).language)
-            .max_by_key(|id| (size(id) > 0, nearness(self.path(id.file), self.path(from)), size(id)))
+            .max_by_key(|id| (size(id) > 0, paths::nearness(self.path(id.file), self.path(from)), size(id)))
     }
 
     /// The settings module that the nearest `manage.py` names.
@@ -137,7 +132,7 @@ fn python_module(project: &Project, from: FileId, specifier: &str) -> Option<Fil
         let is_root = root.is_empty() || !holds("__init__.py") || holds("manage.py") || root.ends_with("apps/");
         // A lone module far away, such as `scripts/email.py`, does not hide the standard library's.
         let is_in_reach = here.starts_with(root) || dotted.contains('.') || path.ends_with("__init__.py");
-        (is_root && is_in_reach && file != from).then(|| (here.starts_with(root), nearness(path, here), file))
+        (is_root && is_in_reach && file != from).then(|| (here.starts_with(root), paths::nearness(path, here), file))
     });
     candidates.max().map(|(.., file)| file)
 }

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use super::server::nearness;
 use crate::index::inflect::{plural, singular, snake_case};
 use crate::index::paths;
 use crate::index::project::{FileId, Project};
@@ -58,7 +57,7 @@ impl Project {
             let folder = paths::name(before.trim_end_matches('/'));
             (
                 folder.contains("templates") || folder == "jinja2",
-                nearness(self.path(*file), here),
+                paths::nearness(self.path(*file), here),
                 Reverse(before.len()),
             )
         };
@@ -94,7 +93,7 @@ impl Project {
                 package => before.contains(package),
             });
             let rank = |(file, before): &(FileId, String)| {
-                (nearness(self.path(*file), self.path(from)), Reverse(before.len()))
+                (paths::nearness(self.path(*file), self.path(from)), Reverse(before.len()))
             };
             fitting.max_by_key(rank).map(|(file, _)| file)
         })
@@ -113,7 +112,7 @@ impl Project {
         };
         let tail = format!("{folder}/{path}");
         let found = self.ending_in(&tail).map(|(file, _)| file).filter(is_html);
-        found.max_by_key(|file| (nearness(self.path(*file), self.path(from)), Reverse(self.path(*file).len())))
+        found.max_by_key(|file| (paths::nearness(self.path(*file), self.path(from)), Reverse(self.path(*file).len())))
     }
 
     /// `form`, `users/form`, `@users` for the partial of those records, or a component's class.

@@ -124,16 +124,10 @@ impl Grammar {
     /// The folders of `queries/` whose patterns apply to it.
     pub(super) fn query_folders(self) -> &'static [&'static str] {
         match self {
-            Self::JavaScript => &["javascript", "jsx"],
-            Self::TypeScript => &["javascript", "typescript"],
-            Self::Tsx => &["javascript", "jsx", "typescript"],
-            Self::Vue => &["vue"],
-            Self::Svelte => &["svelte"],
+            Self::JavaScript | Self::Tsx => &["javascript", "jsx"],
+            Self::TypeScript => &["javascript"],
             Self::Python => &["python"],
-            Self::Ruby => &["ruby"],
-            Self::Php => &["php"],
-            Self::Html => &["html"],
-            Self::EmbeddedTemplate => &["embedded-template"],
+            _ => &[],
         }
     }
 }

@@ -32,21 +32,9 @@ pub(crate) fn messages(language: Language, text: &str, module: &Module) -> Resul
         Language::Xliff => xliff::messages(text),
         Language::Yaml => yaml::parse(text).map(|data| flattened(&data)),
         Language::Json => jsonc::parse(text)
-            .map(|json| flattened(&from_json(json)))
+            .map(|json| flattened(&jsonc::to_expr(json)))
             .map_err(|cause| format!("it is not valid JSON: {cause}")),
         _ => Ok(flattened(&exported(module))),
-    }
-}
-
-fn from_json(json: serde_json::Value) -> Expr {
-    use serde_json::Value;
-    match json {
-        Value::String(text) => Expr::Text(text),
-        Value::Array(items) => Expr::List(items.into_iter().map(from_json).collect()),
-        Value::Object(entries) => {
-            Expr::Record(entries.into_iter().map(|(key, value)| Entry::named(key, from_json(value))).collect(), 1)
-        }
-        _ => Expr::Unknown,
     }
 }
 

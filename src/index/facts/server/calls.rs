@@ -78,7 +78,8 @@ impl Expr {
     /// What a record or a class itself holds under `key`.
     pub fn entry(&self, key: &str) -> Option<&Self> {
         match self {
-            Self::Record(entries, _) => find(entries, key),
+            Self::Record(entries, _) => find_entry(entries, key),
+            Self::Marked(_, inner) => inner.entry(key),
             Self::Class(class) => class.member(key),
             _ => None,
         }
@@ -87,7 +88,7 @@ impl Expr {
 
 impl Class {
     pub fn member(&self, name: &str) -> Option<&Expr> {
-        find(&self.members, name)
+        find_entry(&self.members, name)
     }
 
     /// The calls in a Ruby class's own body, such as `layout "admin"`.
@@ -97,7 +98,8 @@ impl Class {
     }
 }
 
-fn find<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Expr> {
+/// Of two entries with one key, the later counts.
+pub(crate) fn find_entry<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Expr> {
     entries.iter().rev().find(|entry| matches!(&entry.key, Key::Name(name) if name == key)).map(|entry| &entry.value)
 }
 

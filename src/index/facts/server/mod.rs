@@ -8,7 +8,7 @@ mod wording;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::calls::calls_in;
+pub(crate) use self::calls::{calls_in, find_entry};
 pub(crate) use self::lower::unescape;
 pub(crate) use self::wording::{title_in, wording};
 use super::script::marks;

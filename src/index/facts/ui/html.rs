@@ -21,7 +21,7 @@ pub(crate) struct Hole {
 pub(super) type Directives<'a> = dyn FnMut(&str, &str, u32) -> Option<Attribute> + 'a;
 
 /// Finds the line of a byte.
-pub(super) struct Lines {
+pub(crate) struct Lines {
     breaks: Vec<usize>,
     first: u32,
 }

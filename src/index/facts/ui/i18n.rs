@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::lower::{dotted, entry, pattern};
+use super::lower::{dotted, pattern};
 use super::names::is_one_of;
 use super::{Element, Text};
 use crate::index::code::{Binding, Call, Expr, Module};
@@ -33,7 +33,7 @@ impl Translators {
         let value = if let Expr::Member(object, _) = value { object } else { value };
         let Expr::Call(call) = value else { return };
         let Some(hook) = call.callee.last_name().filter(|name| is_one_of(name, SCOPES)) else { return };
-        let option = |name| call.args.iter().find_map(|options| text_of(entry(options, name)?));
+        let option = |name| call.args.iter().find_map(|options| text_of(options.entry(name)?));
         let scope = call.args.first().and_then(text_of).or_else(|| option("namespace"));
         let separator = if hook == "useTranslation" { ':' } else { '.' };
         let scope = scope.map(|scope| format!("{scope}{separator}")).unwrap_or_default();
@@ -59,7 +59,7 @@ impl Translators {
         if prefix.is_none() && !FUNCTIONS.split(' ').any(|name| Some(name) == call.callee.last_name()) {
             return None;
         }
-        let option = |name| call.args.iter().skip(1).find_map(|options| text_of(entry(options, name)?));
+        let option = |name| call.args.iter().skip(1).find_map(|options| text_of(options.entry(name)?));
         let prefix = option("ns").map(|namespace| format!("{namespace}:")).or(prefix.cloned()).unwrap_or_default();
         let fallback =
             call.args.get(1).and_then(text_of).or_else(|| option("defaultValue")).or_else(|| option("default"));
@@ -92,7 +92,7 @@ fn text_of(expr: &Expr) -> Option<&str> {
 
 /// The translation that a descriptor such as `{ id, defaultMessage }` stands for.
 pub(super) fn message(descriptor: &Expr) -> Option<Text> {
-    let field = |name| text_of(entry(descriptor, name)?);
+    let field = |name| text_of(descriptor.entry(name)?);
     let fallback = field("defaultMessage").or_else(|| field("message"));
     Some(Text::Key { key: field("id").or(fallback)?.to_owned(), fallback: fallback.map(str::to_owned) })
 }
@@ -103,7 +103,7 @@ pub(crate) fn constant(value: &Expr, path: &[&str]) -> Option<Text> {
         (Expr::Marked(_, inner), _) => constant(inner, path),
         (Expr::Text(text), []) => Some(Text::plain(text)),
         (Expr::Record(..), []) => message(value),
-        (Expr::Record(..), [key, rest @ ..]) => constant(entry(value, key)?, rest),
+        (Expr::Record(..), [key, rest @ ..]) => constant(value.entry(key)?, rest),
         (Expr::Call(call), []) => Translators::default().translate(call)?.into_iter().next(),
         // `defineMessages({…})`, `Object.freeze({…})`
         (Expr::Call(call), _) => constant(call.args.first()?, path),

@@ -65,12 +65,6 @@ pub(super) fn dotted(expr: &Expr) -> Option<String> {
     }
 }
 
-pub(super) fn entry<'e>(record: &'e Expr, name: &str) -> Option<&'e Expr> {
-    let record = if let Expr::Marked(_, inner) = record { inner } else { record };
-    let Expr::Record(entries, _) = record else { return None };
-    entries.iter().find(|entry| matches!(&entry.key, Key::Name(key) if key == name)).map(|entry| &entry.value)
-}
-
 /// The text that `expr` builds, with a wildcard for each piece that `known` does not know.
 pub(super) fn pattern(expr: &Expr, known: &dyn Fn(&str) -> Option<String>) -> Option<String> {
     let piece = |part| pattern(part, known).unwrap_or_else(|| WILDCARD.to_string());
@@ -259,7 +253,7 @@ impl<'a> File<'a> {
     }
 
     fn record(&mut self, record: &Expr, entries: &[Entry], at: At<'_>, out: &mut Vec<Node>) {
-        if entry(record, "defaultMessage").is_some() {
+        if record.entry("defaultMessage").is_some() {
             // A table of messages shows nothing; each is shown where it is used.
             return out.extend(i18n::message(record).filter(|_| !at.valued).map(|text| Node::Text(text, at.line)));
         }

@@ -15,7 +15,7 @@ mod units;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use html::Hole;
+pub(crate) use html::{Hole, Lines};
 pub(crate) use i18n::constant;
 pub(crate) use names::is_key_like;
 pub(crate) use node::{Attribute, Element, Node};

@@ -1,6 +1,6 @@
 //! The fields that a schema declares: zod, Yup, Valibot, Angular's form groups and JSON Schema.
 
-use super::lower::{File, entry};
+use super::lower::File;
 use super::names::is_one_of;
 use super::{Control, ControlKind, Text};
 use crate::index::code::{Call, Expr, Key};
@@ -77,7 +77,7 @@ fn describe<'e>(file: &File<'_>, schema: &'e Expr, field: &mut Control) -> Optio
     match (method, call.args.first()) {
         ("label" | "describe" | "title", Some(label)) => field.label = file.text(label),
         ("meta", Some(meta)) => {
-            field.label = entry(meta, "title").or(entry(meta, "label")).and_then(|label| file.text(label))
+            field.label = meta.entry("title").or(meta.entry("label")).and_then(|label| file.text(label))
         }
         ("enum" | "picklist" | "oneOf", Some(options)) => field.options = choices(options),
         ("pipe" | "optional" | "nullable" | "array" | "preprocess" | "of", _) => {
@@ -143,16 +143,17 @@ fn all_fields(file: &File<'_>, schema: &Expr, hops: &mut usize) -> Vec<Control> 
 
 /// The fields of `schema`, if it is a JSON Schema of an object. `line_of` finds a name from a line on.
 pub(crate) fn json_schema_fields(schema: &Expr, line_of: &dyn Fn(&str, u32) -> u32) -> Option<Vec<Control>> {
-    let text = |schema, name| if let Some(Expr::Text(text)) = entry(schema, name) { Some(text.clone()) } else { None };
-    let Expr::Record(properties, start) = entry(schema, "properties")? else { return None };
-    (text(schema, "type").as_deref() == Some("object") || entry(schema, "$schema").is_some()).then_some(())?;
+    let text =
+        |schema: &Expr, name| if let Some(Expr::Text(text)) = schema.entry(name) { Some(text.clone()) } else { None };
+    let Expr::Record(properties, start) = schema.entry("properties")? else { return None };
+    (text(schema, "type").as_deref() == Some("object") || schema.entry("$schema").is_some()).then_some(())?;
     let mut fields = Vec::new();
     let mut line = *start;
     for property in properties {
         let Key::Name(name) = &property.key else { continue };
         let schema = &property.value;
         line = line_of(name, line);
-        if let Some(nested) = json_schema_fields(entry(schema, "items").unwrap_or(schema), line_of) {
+        if let Some(nested) = json_schema_fields(schema.entry("items").unwrap_or(schema), line_of) {
             let below = |inner: Option<Text>| Some(Text::Plain(format!("{name}.{}", inner?.as_plain()?)));
             fields.extend(nested.into_iter().map(|field| Control { name: below(field.name.clone()), ..field }));
             continue;
@@ -161,7 +162,7 @@ pub(crate) fn json_schema_fields(schema: &Expr, line_of: &dyn Fn(&str, u32) -> u
             name: Some(Text::plain(name)),
             label: text(schema, "title").map(Text::Plain),
             input: text(schema, "format").or_else(|| text(schema, "type")),
-            options: entry(schema, "enum").map(choices).unwrap_or_default(),
+            options: schema.entry("enum").map(choices).unwrap_or_default(),
             ..Control::new(ControlKind::SchemaField, line)
         });
     }

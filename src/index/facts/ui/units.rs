@@ -2,7 +2,7 @@
 
 use super::controls::{self, Context};
 use super::dialect::{self, Dialect};
-use super::lower::{At, File, dotted, entry};
+use super::lower::{At, File, dotted};
 use super::{Node, Target, Text, UiFacts, Unit};
 use crate::index::code::{Expr, Module, Stmt};
 use crate::index::facts::Settings;
@@ -100,16 +100,16 @@ fn component_options(file: &mut File<'_>, value: &Expr, draft: &mut Draft) {
         let Some(options) = (if let Expr::Call(call) = candidate { call.args.first() } else { Some(candidate) }) else {
             continue;
         };
-        let text = |name| entry(options, name).and_then(|value| file.text(value)?.as_plain().map(str::to_owned));
+        let text = |name| options.entry(name).and_then(|value| file.text(value)?.as_plain().map(str::to_owned));
         let (selector, url) = (text("selector"), text("templateUrl"));
         draft.tags.extend(selector.iter().flat_map(|list| list.split(',')).map(|tag| tag.trim().to_owned()));
-        let styles = ["styleUrl", "styleUrls"].iter().filter_map(|name| entry(options, name));
+        let styles = ["styleUrl", "styleUrls"].iter().filter_map(|name| options.entry(name));
         let styles =
             styles.flat_map(|urls| if let Expr::List(urls) = urls { &urls[..] } else { std::slice::from_ref(urls) });
         let urls: Vec<_> = styles.filter_map(|url| file.text(url)?.as_plain().map(str::to_owned)).chain(url).collect();
         let relative = |url: String| if url.starts_with('.') { url } else { format!("./{url}") };
         draft.nodes.extend(urls.into_iter().map(|url| Node::Use(Target::Module(relative(url)))));
-        if let (Some(_), Expr::Record(_, line)) = (entry(options, "template"), options) {
+        if let (Some(_), Expr::Record(_, line)) = (options.entry("template"), options) {
             let line = file.line_of("template:", *line);
             let template = quoted_from(file.text, line).filter(|template| template.contains('<'));
             draft

@@ -74,7 +74,7 @@ fn app_router(reader: &Reader<'_>, modules: &[(FileId, &str)]) -> Vec<Node> {
         let paths = patterns(&format!("{}/index", in_url.join("/")));
         let is_slot = in_url.len() < folders.len();
         match paths::name(stem) {
-            "page" if is_slot && stem.contains("[...") | stem.contains("[[...") => {}
+            "page" if is_slot && stem.contains("[...") => {}
             "page" => {
                 let mut node = Node { paths, ..Node::of_file(String::new(), *file) };
                 let around = paths::ancestors(stem)

@@ -9,11 +9,9 @@ use crate::index::code::{Expr, Key};
 use crate::index::facts::server::calls_in;
 use crate::index::model::App;
 use crate::index::project::{FileId, Project};
+use crate::index::walk::ENV_FILES;
 use crate::index::{paths, yaml};
 
-/// The later win.
-const ENV_FILES: [&str; 6] =
-    [".flaskenv", ".env", ".env.dev", ".env.development", ".env.local", ".env.development.local"];
 /// These stand in for a `.env` that is not there.
 const ENV_EXAMPLES: [&str; 2] = [".env.sample", ".env.example"];
 const COMPOSE_STEMS: [&str; 6] =

@@ -17,7 +17,7 @@ use super::lower;
 use crate::index::code::Stmt;
 use crate::index::facts::Settings;
 use crate::index::facts::catalogue::plain;
-use crate::index::facts::ui::{self, ControlKind, Hole, Node, Target, Text, Unit, WILDCARD};
+use crate::index::facts::ui::{self, ControlKind, Hole, Lines, Node, Target, Text, Unit, WILDCARD};
 use crate::index::syntax::{Language, Parsed};
 
 /// What routes need to know of a template or a plain page.
@@ -38,7 +38,7 @@ pub(crate) struct Template {
 /// The tags of one template.
 struct Scan<'t> {
     text: &'t str,
-    line_starts: Vec<usize>,
+    lines: Lines,
     holes: Vec<Hole>,
     title: Option<Text>,
     /// The block that holds the title, where no single tag gives it.
@@ -55,9 +55,8 @@ pub(super) fn read(parsed: &Parsed<'_>, settings: &Settings) -> (Template, Optio
         LazyLock::new(|| pattern(r#"(?i)<meta[^>]+content=["']0\s*;\s*url=['"]?([^"'>\s]+)"#));
 
     let text = parsed.text;
-    let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-    let mut scan =
-        Scan { text, line_starts, holes: Vec::new(), title: None, title_block: None, has_computed_layout: false };
+    let lines = Lines::new(text, 1);
+    let mut scan = Scan { text, lines, holes: Vec::new(), title: None, title_block: None, has_computed_layout: false };
     match parsed.language {
         Language::Erb => erb::scan(parsed, &mut scan),
         Language::Blade => blade::scan(&mut scan),
@@ -97,7 +96,7 @@ fn pattern(source: &str) -> Regex {
 
 impl Scan<'_> {
     fn line(&self, at: usize) -> u32 {
-        self.line_starts.partition_point(|start| *start <= at) as u32
+        self.lines.at(at)
     }
 
     fn add(&mut self, range: Range<usize>, nodes: Vec<Node>) {

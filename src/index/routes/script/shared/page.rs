@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::Reader;
 use super::component::{Component, is_redirect_tag};
-use crate::index::code::{DEFAULT, Element, Entry, Expr, Function, Key, Stmt};
+use crate::index::code::{DEFAULT, Element, Expr, Function, Stmt};
 use crate::index::eval::{Scope, Value};
+use crate::index::facts::server::find_entry;
 use crate::index::project::FileId;
 use crate::index::syntax::{Language, Outline};
 
@@ -43,7 +44,7 @@ impl<'p> Reader<'p> {
         }
         let mut exit = None;
         self.visit_file(file, &mut |expr| {
-            let by_middleware = || self.entry(expr, "middleware").filter(|guard| matches!(guard, Expr::Function(_)));
+            let by_middleware = || expr.entry("middleware").filter(|guard| matches!(guard, Expr::Function(_)));
             exit = exit
                 .take()
                 .or_else(|| self.leaves(file, expr, true))
@@ -123,16 +124,18 @@ impl<'p> Reader<'p> {
             Expr::Marked(_, inner) => self.leaves(file, inner, by_router),
             Expr::Choice(parts) => self.leaves(file, &parts[1], by_router).and(self.leaves(file, &parts[2], by_router)),
             Expr::Element(element) if element.tag.last_name().is_some_and(is_redirect_tag) => {
-                let target = find(&element.attributes, "to").or_else(|| find(&element.attributes, "href"));
+                let target = find_entry(&element.attributes, "to").or_else(|| find_entry(&element.attributes, "href"));
                 Some(Exit::Redirect(target.and_then(to)))
             }
-            Expr::Record(entries, _) if !by_router => match (find(entries, "redirect"), find(entries, "notFound")) {
-                (Some(redirect), _) if self.entry(redirect, "destination").is_some() => {
-                    Some(Exit::Redirect(to(redirect)))
+            Expr::Record(entries, _) if !by_router => {
+                match (find_entry(entries, "redirect"), find_entry(entries, "notFound")) {
+                    (Some(redirect), _) if redirect.entry("destination").is_some() => {
+                        Some(Exit::Redirect(to(redirect)))
+                    }
+                    (_, Some(Expr::Bool(true))) => Some(Exit::NotFound),
+                    _ => None,
                 }
-                (_, Some(Expr::Bool(true))) => Some(Exit::NotFound),
-                _ => None,
-            },
+            }
             Expr::Call(call) => {
                 let on_router = match &call.callee {
                     Expr::Member(object, _) => object.last_name().is_some_and(|name| {
@@ -141,8 +144,7 @@ impl<'p> Reader<'p> {
                     _ => false,
                 };
                 let is_404 = |arg: &'p Expr| {
-                    [Some(arg), self.entry(arg, "status"), self.entry(arg, "statusCode")]
-                        .contains(&Some(&Expr::Number(404.0)))
+                    [Some(arg), arg.entry("status"), arg.entry("statusCode")].contains(&Some(&Expr::Number(404.0)))
                 };
                 match call.callee.last_name()? {
                     "notFound" if !by_router => return Some(Exit::NotFound),
@@ -158,14 +160,6 @@ impl<'p> Reader<'p> {
                 }
                 Some(Exit::Redirect(call.args.iter().find(|arg| !matches!(arg, Expr::Number(_))).and_then(to)))
             }
-            _ => None,
-        }
-    }
-
-    fn entry(&self, record: &'p Expr, name: &str) -> Option<&'p Expr> {
-        match record {
-            Expr::Record(entries, _) => find(entries, name),
-            Expr::Marked(_, inner) => self.entry(inner, name),
             _ => None,
         }
     }
@@ -289,10 +283,6 @@ fn has_only_tags(markup: &Outline, also: &[&str]) -> bool {
 
 fn is_title(expr: &Expr) -> bool {
     matches!(expr, Expr::Element(element) if element.tag == Expr::Text("title".into()) || element.tag.last_name() == Some("Title"))
-}
-
-fn find<'p>(entries: &'p [Entry], name: &str) -> Option<&'p Expr> {
-    entries.iter().find(|entry| matches!(&entry.key, Key::Name(key) if key == name)).map(|entry| &entry.value)
 }
 
 pub(crate) fn visit_function<'p>(function: &'p Function, see: &mut dyn FnMut(&'p Expr)) {

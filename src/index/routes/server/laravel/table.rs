@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::actions::{self, Target};
 use super::libraries;
 use crate::index::code::{Binding, Call, Expr, Stmt};
-use crate::index::eval::{Evaluator, HOLE, Place, Scope, Value, workspace_path};
+use crate::index::eval::{Evaluator, HOLE, Place, Scope, Value, WORKSPACE, workspace_path};
 use crate::index::inflect::singular;
 use crate::index::model::Route;
 use crate::index::project::{FileId, SymbolId};
@@ -79,7 +79,7 @@ impl<'e, 'p> Table<'e, 'p> {
     }
 
     fn scope_of(&self, file: FileId) -> Scope {
-        let folder = format!("/@workspace/{}", paths::parent(self.eval.project.path(file)));
+        let folder = format!("{WORKSPACE}/{}", paths::parent(self.eval.project.path(file)));
         self.eval.with_local(Scope::top(file), "__DIR__", Value::text(&folder))
     }
 
