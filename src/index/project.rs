@@ -150,8 +150,8 @@ impl Project {
         &self.module(symbol.file).symbols[symbol.index]
     }
 
-    /// A listed file's text, for the few that linking reads whole: manifests, settings, `.env`. Their text is not
-    /// cached, since it may hold secrets.
+    /// A listed file's text, for the few that linking reads whole: manifests, settings, `.env`, catalogues and the
+    /// markup of pages. Their text is not cached, since it may hold secrets.
     pub fn read(&self, file: FileId) -> Option<String> {
         let File { path, content, .. } = self.file(file);
         if let Some(bytes) = content {

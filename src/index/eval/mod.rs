@@ -1,6 +1,6 @@
 //! Evaluates constants across files without running anything: names, objects, templates, small functions, mapped
 //! arrays. What depends on the running program stays unknown. Every evaluation ends, cycles included.
-//! Knows no framework.
+//! Of frameworks it knows only the few functions in `builtins` and `server`.
 
 mod access;
 mod builtins;

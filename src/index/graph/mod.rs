@@ -1,5 +1,5 @@
 //! The screen graph: which route and which tab shows which control. Joins the facts of all files into the
-//! [`Chart`] that is searched. Knows no framework, and does no I/O of its own.
+//! [`Chart`] that is searched. Knows no framework, and reads no file but through `Project::read`.
 
 pub(super) mod affected;
 mod assemble;

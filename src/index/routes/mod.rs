@@ -1,4 +1,5 @@
-//! Facts to apps and routes: the table of frameworks, and what is done alike for all of them. Does no I/O of its own.
+//! Facts to apps and routes: the table of frameworks, and what is done alike for all of them.
+//! Reads no file but through [`Project::read`].
 
 mod script;
 mod server;

@@ -34,6 +34,7 @@ fn translation(call: &Call) -> Option<Text> {
         receiver.last_name().is_some_and(|name| ["I18n", "Lang", "helpers"].iter().any(|end| name.ends_with(end)))
     });
     match call.method() {
+        // Apps older than Rails's `t` translate with `l`. Rails's own `l` takes a date, never a written-out key.
         "t" | "translate" | "l" if is_own => {
             let scope = call.keyword("scope").map(Expr::literals).unwrap_or_default();
             let key = scope.into_iter().chain([call.first_text()?]).collect::<Vec<_>>().join(".");

@@ -1,4 +1,4 @@
-//! Python, Ruby and PHP trees as the index's neutral code. Knows no framework.
+//! Python, Ruby and PHP trees as the index's neutral code. Knows no route table.
 
 mod php;
 mod python;
