@@ -14,7 +14,16 @@ from setup import ROOT, Missing, prepare
 
 ROWS = {
     row.__name__: row
-    for row in [rows.start, rows.small, rows.tasks, rows.settling, rows.frameworks, rows.views, rows.memory, rows.endurance]
+    for row in [
+        rows.start,
+        rows.small,
+        rows.tasks,
+        rows.settling,
+        rows.frameworks,
+        rows.views,
+        rows.memory,
+        rows.endurance,
+    ]
 }
 
 

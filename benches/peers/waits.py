@@ -39,7 +39,7 @@ class Timed(Portolan):
         """A load of `url`, and from there a click on each of its first links."""
         self.open(url)
         links = self.evaluate(OWN_LINKS)[:LINKS_FOLLOWED]
-        clicks = [{"do": "click", "target": {"css": f"a[href={json.dumps(link)}]", "nth": 0}} for link in links]
+        clicks: Steps = [{"do": "click", "target": {"css": f"a[href={json.dumps(link)}]", "nth": 0}} for link in links]
         return [[step] for click in clicks for step in [{"do": "goto", "url": url}, click]]
 
     def times(self, steps: Steps) -> tuple[float, float]:
