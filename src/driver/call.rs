@@ -32,7 +32,7 @@ pub(crate) struct Call {
 
 impl Default for Call {
     fn default() -> Self {
-        Self { notes: None, ..Self::new(NO_LIMIT, CancellationToken::new()) }
+        Self { deadline: Instant::now() + NO_LIMIT, cancel: CancellationToken::new(), on_progress: None, notes: None }
     }
 }
 
