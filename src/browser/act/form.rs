@@ -191,19 +191,22 @@ impl Actor<'_> {
             let remarks = self.record.remarks.len();
             let mut lost = Vec::new();
             for ((field, kept), facts) in std::mem::take(&mut form.filled).into_iter().zip(answers) {
-                match facts?.map_or(Ok(()), |facts| self.judge(&kept, facts)) {
-                    Ok(()) => form.filled.push((field, kept)),
-                    Err(error) if last_try => form.faults.push(error),
-                    Err(_) => lost.push(field),
+                match (facts?.map_or(Ok(()), |facts| self.judge(&kept, facts)), &kept) {
+                    (Ok(()), _) => form.filled.push((field, kept)),
+                    (Err(_), Kept::Text(written)) if self.became_chip(written).await => {
+                        form.filled.push((field, Kept::Once(written.element.clone())));
+                    }
+                    (Err(error), _) if last_try => form.faults.push(error),
+                    (Err(error), _) => lost.push((field, error)),
                 }
             }
             if lost.is_empty() {
                 break;
             }
             self.record.remarks.truncate(remarks);
-            for field in lost {
+            for (field, loss) in lost {
                 let unmatched = self.fill_at_last(form, field).await?;
-                form.faults.extend(unmatched);
+                form.faults.extend(unmatched.map(|_| loss));
             }
         }
         Ok(())

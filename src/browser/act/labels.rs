@@ -53,8 +53,15 @@ fn rank(view: &View, index: usize, label: &str) -> Option<(usize, Fit, u8, bool)
             _ => None,
         },
         "text" | "heading" => {
-            let next = (index + 1..view.nodes.len()).find(|&next| !view.nodes[next].is_group())?;
-            let fit = fit.filter(|fit| *fit == Fit::Whole && is_mark(&view.nodes[next]))?;
+            let fit = fit.filter(|fit| *fit == Fit::Whole)?;
+            let mut following = (index + 1..view.nodes.len()).filter(|&next| !view.nodes[next].is_group());
+            let first = following.next()?;
+            // Radios may have a description and a message between them and their label.
+            let radio = || {
+                let mut beyond = std::iter::once(first).chain(following).take(3);
+                beyond.find(|&next| !view.nodes[next].is_text()).filter(|&next| view.nodes[next].role == "radio")
+            };
+            let next = Some(first).filter(|&first| is_mark(&view.nodes[first])).or_else(radio)?;
             let by_group = fields_in(next..view.nodes.len().min(next + 4)).len() > 1;
             // A column's heading is no label for the checkbox of the first row.
             let is_own = view.nodes[next].cell == 0 || view.row_of(next) == view.row_of(index);
@@ -88,6 +95,18 @@ mod tests {
     fn a_group_s_own_name_beats_options_that_mention_it() {
         assert_eq!(found("radiogroup Plan\n radio Free plan\n radio Pro plan", "plan"), Some((vec![0], true)));
         assert_eq!(found("text Plan\nradio Free plan\nradio Pro plan", "plan"), Some((vec![1], true)));
+    }
+
+    #[test]
+    fn a_description_may_stand_between_radios_and_their_label() {
+        assert_eq!(found("text Theme\ntext Pick one.\nradio Light\nradio Dark", "theme"), Some((vec![2], true)));
+        assert_eq!(found("text Theme\ntext Pick one.\ncheckbox Delete all", "theme"), None);
+    }
+
+    #[test]
+    fn the_description_of_one_field_is_no_label_for_the_next() {
+        assert_eq!(found("text Your date of birth gives your age.\ncombobox Language", "date of birth"), None);
+        assert_eq!(found("text Country of birth\ncombobox Select", "country"), Some((vec![1], false)));
     }
 
     #[test]

@@ -91,8 +91,14 @@ impl Actor<'_> {
         }
         let chosen = async {
             for text in texts {
-                if let Some(kept) = self.choose_from_list(element, facts, text, meant, mark).await? {
-                    return Ok(kept);
+                match self.choose_from_list(element, facts, text, meant, mark).await? {
+                    Some(kept) if texts.len() == 1 => return Ok(kept),
+                    Some(_) => {
+                        let (field, text) = (&element.description, quote(&clip(text, 60)));
+                        return Err(failure(format!("{field} has no option {text}, and makes no chip of it"))
+                            .with_hint("`type` each value, with `submit` if Enter adds it"));
+                    }
+                    None => {}
                 }
             }
             self.drop_others(element, texts).await.map(|()| Kept::Once(element.clone()))
@@ -100,6 +106,14 @@ impl Actor<'_> {
         let chosen = chosen.await;
         self.close_list(element, facts, mark).await?;
         chosen
+    }
+
+    /// Whether a field of tags has taken its text out of the input, and shows it beside that.
+    pub(super) async fn became_chip(&self, Written { element, text }: &Written) -> bool {
+        let answers = tokio::join!(self.ask_of::<Facts>(element, "inspect"), self.ask_of::<Offer>(element, "offerOf"));
+        let (Ok(facts), Ok(offer)) = answers else { return false };
+        // Some put a tag of several words in quotes.
+        facts.value.is_empty() && offer.shown.iter().any(|shown| fold(shown.trim_matches('"')) == fold(text))
     }
 
     /// An open list would cover the next field, and some pickers save only as they close.
@@ -158,7 +172,9 @@ impl Actor<'_> {
             // Suggestions need not be taken. A field that insists on one drops the text when it is left.
             Err(_) if is_free => {
                 self.ask::<()>(&element.frame, "dropFocus", ()).await?;
-                return Ok(Some(Kept::Text(Written { element: element.clone(), text: text.into() })));
+                self.settle(mark, SHOWN).await?;
+                let written = Written { element: element.clone(), text: text.into() };
+                return Ok((!self.became_chip(&written).await).then_some(Kept::Text(written)));
             }
             Err(error) => {
                 return Err(if error.code() == ErrorCode::NotFound {

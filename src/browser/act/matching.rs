@@ -32,6 +32,12 @@ pub(super) fn fit(text: &str, wanted: &str) -> Option<Fit> {
     places.map(|words| if words { Fit::Words } else { Fit::Part }).min()
 }
 
+/// An option of a filter is followed by the number of its hits: "High 11", "Open (3)".
+fn without_count(name: &str) -> &str {
+    let is_count = |word: &str| word.trim_matches(['(', ')']).parse::<u32>().is_ok();
+    name.rsplit_once(' ').filter(|(_, last)| is_count(last)).map_or(name, |(words, _)| words)
+}
+
 /// A target's words, folded once.
 struct Words<'a> {
     role: Option<String>,
@@ -93,7 +99,9 @@ impl Words<'_> {
             || node.name == node.placeholder
             || node.role == "combobox"
             || node.input_type == "file";
-        Some((fit(self.view.lead(index).filter(|_| node.is_field() && unlabelled)?, label)?, 1))
+        let lead = self.view.lead(index).filter(|_| node.is_field() && unlabelled)?;
+        // A sentence describes the field before it.
+        Some((fit(lead, label).filter(|fit| *fit == Fit::Whole || !lead.ends_with(['.', '。']))?, 1))
     }
 
     fn by_label(&self, index: usize, label: &str) -> Option<(Fit, u8)> {
@@ -102,6 +110,11 @@ impl Words<'_> {
         let own =
             shown.or(fit(&node.name, label)).filter(|_| !node.is_text() && !node.is_row() && node.role != "heading");
         own.map(|fit| (fit, if node.is_field() { 0 } else { 2 })).into_iter().chain(self.by_lead(index, label)).min()
+    }
+
+    /// Whether it is a control of an open menu or list, which is what a person would press next.
+    fn is_offered(&self, node: &Node) -> bool {
+        self.locating == Locating::Any && node.popup && node.is_control()
     }
 
     fn by_any_name(&self, index: usize, name: &str) -> Option<(Fit, u8)> {
@@ -120,6 +133,7 @@ impl Words<'_> {
         let exact = |text: &str| fit(text, name).filter(|fit| *fit == Fit::Whole).map(|fit| (fit, kind + 2));
         let ways = [
             fit(&node.name, name).filter(|_| !node.is_row()).map(|fit| (fit, kind)),
+            self.is_offered(node).then(|| without_count(&node.name)).and_then(exact),
             self.by_lead(index, name),
             fit(&node.placeholder, name).map(|fit| (fit, kind + 2)),
             exact(&node.hint),
@@ -148,7 +162,7 @@ pub(super) fn best(view: &View, target: &Target, scope: &[usize], locating: Loca
         .iter()
         .filter_map(|&index| {
             let (node, (fit, unlikely)) = (&view.nodes[index], words.rank(index)?);
-            Some(((fit, node.hidden, node.behind, unlikely), index))
+            Some(((fit, node.hidden, node.behind, !words.is_offered(node), unlikely), index))
         })
         .collect();
     let best = ranked.iter().map(|(rank, _)| *rank).min();

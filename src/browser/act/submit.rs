@@ -142,11 +142,22 @@ fn rejections<'v>(view: &'v View, filled: &[&Element]) -> impl Iterator<Item = (
         .iter()
         .enumerate()
         .filter(move |(_, node)| is_same_form && node.is_field() && node.is(State::Invalid));
-    marked.filter_map(|(index, node)| {
+    marked.filter_map(move |(index, node)| {
         let mut beside = view.nodes[index + 1..].iter().take(3).take_while(|next| !next.is_field());
         let said = beside.find(|next| next.message && next.is_text()).map(|text| text.name.as_str());
         // A form that empties itself after a success marks its required fields too, and says nothing.
-        let bare = (!node.value.is_empty()).then_some("invalid");
+        let bare = (!node.value.is_empty() || was_left_empty(node, filled)).then_some("invalid");
         Some((index, Some(node.problem.as_str()).filter(|problem| !problem.is_empty()).or(said).or(bare)?))
     })
+}
+
+/// Whether a field was empty and unmarked before the submit, and none of those that were filled.
+fn was_left_empty(node: &Node, filled: &[&Element]) -> bool {
+    let before = filled.first().map_or(&[][..], |field| &field.view.nodes);
+    // Which radios belong together is not captured, so all count as one field.
+    let is_kin = |old: &Node| old.serial == node.serial || node.role == "radio" && old.role.starts_with("radio");
+    let is_blank = |old: &Node| old.value.is_empty() && !old.is(State::Filled) && !old.is(State::Checked);
+    before.iter().any(|old| old.serial == node.serial && !old.is(State::Invalid))
+        && before.iter().filter(|old| is_kin(old)).all(is_blank)
+        && !filled.iter().any(|field| field.node().is_none_or(is_kin))
 }

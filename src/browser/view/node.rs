@@ -61,6 +61,8 @@ pub(crate) struct Node {
     /// Not rendered. Only a capture that asked for such nodes has them.
     pub hidden: bool,
     pub modal: bool,
+    /// In a menu, list or popover that a control has open.
+    pub popup: bool,
     /// Part of an alert, a toast or a validation message.
     pub message: bool,
     /// Background work keeps rewriting it.

@@ -118,3 +118,55 @@ async fn a_picker_whose_items_have_no_roles_takes_its_options() {
     page.ok(json!([{"do": "select", "target": "Worst", "option": "reef"}])).await.has(r#""none" -> "reef""#);
     page.fails(json!([{"do": "select", "target": "Deaf", "option": "reef"}])).await.has("was clicked");
 }
+
+#[tokio::test]
+async fn a_rejection_is_found_in_a_field_that_was_not_filled_and_names_its_own_message() {
+    let html = r#"<form onsubmit="event.preventDefault(); window[f.value].ariaInvalid = true; e.hidden = s.hidden = f.value != 'u'">
+        <label>Fault <input id=f></label>
+        <div><label for=u class=error>Link</label><p id=e hidden class=error-message>Enter a URL.</p><p><input id=u></p></div>
+        <p id=s role=status hidden>Unsaved edits</p>
+        <div role=radiogroup id=g><label><input type=radio name=t>Light</label><label><input type=radio name=t>Dark</label></div>
+        <button>Save</button></form>"#;
+    let page = Open::page(html).await;
+    let form = |fault| json!({"fields": {"Fault": fault}, "submit": true});
+    page.client.fails("form", form("g")).await.has("was rejected").has("radio \"Dark\": \"invalid\"");
+    page.client.fails("form", form("u")).await.has("textbox \"Link\": \"Enter a URL.\"");
+}
+
+#[tokio::test]
+async fn a_form_that_empties_itself_after_a_success_was_not_rejected() {
+    let page = Open::page(
+        r#"<form onsubmit="event.preventDefault(); a.value = b.value = ''; a.ariaInvalid = b.ariaInvalid = true">
+        <label>Given <input id=a></label><label>Preset <input id=b value=x></label><button>Save</button></form>"#,
+    )
+    .await;
+    page.client.ok("form", json!({"fields": {"Given": "y"}, "submit": true})).await.has("submitted");
+}
+
+#[tokio::test]
+async fn free_tags_are_all_entered_or_the_call_fails() {
+    let html = r#"<label for=t>Tags</label><div><input id=t hidden><ul id=chips><li><b>old</b><li><input
+        onblur="if (this.value) this.parentNode.insertAdjacentHTML('beforebegin', `<li><b>${this.value}</b> <a>×</a>`); this.value = ''"></ul></div>
+        <label>Plain <input></label>"#;
+    let page = Open::page(html).await;
+    let chips = "[...chips.querySelectorAll('b')].map((chip) => chip.textContent)";
+    page.client.ok("form", json!({"fields": {"Tags": ["sea", "red buoy"]}})).await;
+    assert_eq!(page.eval(chips).await, json!(["old", "sea", "red buoy"]));
+    page.ok(json!([{"do": "reload"}, {"do": "form", "fields": {"Tags": "reef"}}])).await;
+    assert_eq!(page.eval(chips).await, json!(["old", "reef"]));
+    page.client.fails("form", json!({"fields": {"Plain": ["a", "b"]}})).await.has("makes no chip");
+}
+
+#[tokio::test]
+async fn an_open_list_goes_before_its_namesakes_in_the_page() {
+    let page = Open::page(
+        r#"<body onclick="window.hit = event.target.id"><button id=outer>Priority</button><p id=cell>High</p><p id=name>Ann</p>
+        <button aria-haspopup=menu aria-expanded=true aria-controls=m>Filter</button>
+        <div role=menu id=m><p role=menuitem id=high>High 11<p role=menuitem id=inner>priority<p role=menuitem>Remove Ann</div>"#,
+    )
+    .await;
+    for (target, hit) in [("High", "high"), ("Priority", "inner"), ("Ann", "name")] {
+        page.ok(json!([{"do": "click", "target": target}])).await;
+        assert_eq!(page.eval("hit").await, hit);
+    }
+}

@@ -4,7 +4,7 @@ import { receive } from "../channel.js";
 import { MESSAGE_SELECTOR, changes, isTicking, observeDocument } from "./changes.js";
 import { describeControl, fieldFingerprint, errorOverlay, iconOf } from "./describe.js";
 import { eachChild, forgetRemoved, idOf, isRendered, pressable, tidy } from "./dom.js";
-import { forgetLabels, nameOf, valueOf } from "./names.js";
+import { forgetLabels, nameOf, referenced, textOf, valueOf } from "./names.js";
 import { CELLS, CONTAINERS, CONTROLS, isEditingHost, roleOf } from "./roles.js";
 import { runningAnimations } from "./work.js";
 
@@ -25,6 +25,7 @@ import { runningAnimations } from "./work.js";
  * @property {boolean} [behind]
  * @property {boolean} [hidden]
  * @property {boolean} [modal]
+ * @property {boolean} [popup]
  * @property {boolean} [message]
  * @property {boolean} [ticking]
  * @property {boolean} [clickable]
@@ -47,6 +48,7 @@ import { runningAnimations } from "./work.js";
  * @property {boolean} behind
  * @property {boolean} hidden
  * @property {boolean} message
+ * @property {boolean} popup
  * @property {number} cell
  * @property {number} depth
  *
@@ -60,6 +62,8 @@ const TEXT_LENGTH = 20000;
 const MAX_DEPTH = 900;
 const CLICKABLE_TEXTS = 3;
 const LAYERS = "dialog[open],[role=dialog],[role=alertdialog],[role=listbox],[role=menu],[aria-modal=true]";
+/** An open branch of a side menu is no popup. */
+const OPENERS = "[aria-expanded=true]:is([aria-haspopup],[role=combobox]):not([role=menuitem],[aria-haspopup=false])";
 const ERROR_TEXT = /(^|[\s_-])(error|invalid|danger|destructive|negative|success|warning)/i;
 
 /** An element stays a row when its siblings go. @type {WeakSet<Element>} */
@@ -81,8 +85,11 @@ function walkDocument(options) {
   const fields = [];
   /** @type {Map<Element, number>} */
   const textParts = new Map();
+  /** The labels of hidden text fields, by the input that a widget shows in their place. @type {Map<Element, Element>} */
+  const lentLabels = new Map();
   const range = document.createRange();
   const layered = [...document.querySelectorAll(LAYERS)].some(isRendered);
+  const popups = new Set(layered ? [...document.querySelectorAll(OPENERS)].flatMap((opener) => referenced(opener, "aria-controls")) : []);
   /** @type {{ text: string, first: Text, place: Place, ticking: boolean } | null} */
   let run = null;
   let tooDeep = false;
@@ -104,6 +111,7 @@ function walkDocument(options) {
     if (place.behind) node.behind = true;
     if (place.hidden) node.hidden = true;
     if (place.message) node.message = true;
+    if (place.popup) node.popup = true;
     if (place.cell) node.cell = place.cell;
     nodes.push(node);
     return node;
@@ -157,6 +165,7 @@ function walkDocument(options) {
     let gone = display === "none" || style.contentVisibility === "hidden";
     if (gone && !options.hidden) return null;
     const place = { ...outer, depth: outer.depth + 1 };
+    if (popups.size > 0 && popups.has(/** @type {HTMLElement} */ (element))) place.popup = true;
     if (element.getAttribute("aria-hidden") === "true" || element.hasAttribute("inert")) {
       // Libraries hide the whole page this way while a dialog or a list is open.
       if (layered && element.querySelector("a,button,input,select,textarea,h1,h2,p")) place.behind = true;
@@ -256,6 +265,10 @@ function walkDocument(options) {
   function walkLabel(element, control, place) {
     const replaced = !isRendered(control) && control.matches("[type=checkbox],[type=radio],[type=file]");
     if (replaced && !options.hidden) addControl(control, roleOf(control), place, element);
+    if (!isRendered(control) && roleOf(control) === "textbox") {
+      const shown = [...(control.parentElement?.querySelectorAll("input") ?? [])].filter(isRendered);
+      if (shown.length === 1) lentLabels.set(shown[0], element);
+    }
     if (replaced || (isRendered(control) && !control.matches("[aria-label],[aria-labelledby],[aria-hidden=true]"))) place.mute = true;
   }
 
@@ -313,6 +326,8 @@ function walkDocument(options) {
     node.name = nameOf(element, role).slice(0, TEXT_LENGTH);
     if (isTicking(element)) node.ticking = true;
     describeControl(element, face, node, options);
+    const lent = lentLabels.get(element);
+    if (lent) node.hint ||= textOf(lent);
     if ("value" in element && element.localName !== "button") fields.push(element);
     return node;
   }
@@ -358,7 +373,7 @@ function walkDocument(options) {
   forgetLabels();
   forgetRemoved();
   const top = document.body ?? document.documentElement;
-  const still = { mute: false, pointer: false, behind: false, hidden: false, message: false };
+  const still = { mute: false, pointer: false, behind: false, hidden: false, message: false, popup: false };
   if (top) {
     const place = { ...still, parent: -1, block: top, clip: viewportClip(), cell: 0, depth: 0 };
     walk(top, place);

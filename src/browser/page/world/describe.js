@@ -1,7 +1,7 @@
 // The details of one control: value, options, states, validation, and whether something covers it.
 
 import { rejectedFields } from "./changes.js";
-import { closest, elementAt, holds, isRendered, shadowOf, tidy } from "./dom.js";
+import { closest, elementAt, holds, isRendered, parentOf, shadowOf, tidy } from "./dom.js";
 import { labelsOf, referenced, textOf, valueOf } from "./names.js";
 import { isPassword, statesOf } from "./roles.js";
 
@@ -9,6 +9,9 @@ import { isPassword, statesOf } from "./roles.js";
 
 const VALUE_LENGTH = 20000;
 const OPTIONS_KEPT = 400;
+const COMPLAINTS = "[role=alert],[class*=error i],[class*=invalid i],[class*=danger i],[class*=destructive i]";
+/** How far above a field the box with its label and its message may be. */
+const FIELD_BOX_DEPTH = 5;
 const ICON_CLASS = /(?:^|\s)(?:lucide|octicon|fa|bi|mdi|icon|tabler-icon|i-[a-z]+)[-:]((?!solid|regular|fw|lg|sm)[a-z][a-z0-9-]*)/;
 
 /**
@@ -78,11 +81,28 @@ export function iconOf(element) {
 function problemOf(element, statedInvalid) {
   if (statedInvalid) {
     const named = referenced(element, "aria-errormessage");
-    const texts = (named.length > 0 ? named : referenced(element, "aria-describedby")).filter(isRendered).map(textOf);
-    const text = texts.filter(Boolean).at(-1);
+    const described = referenced(element, "aria-describedby");
+    const lastText = (/** @type {Element[]} */ parts) => parts.filter(isRendered).map(textOf).findLast(Boolean);
+    const text = lastText(named) || lastText(described.filter((part) => part.matches(COMPLAINTS))) || complaintNear(element) || lastText(described);
     if (text) return text;
   }
   return rejectedFields.has(element) && "validationMessage" in element ? String(element.validationMessage) : "";
+}
+
+/** Text in the style of an error, in the box that a field shares with no other but the marks of its group. @param {Element} field */
+function complaintNear(field) {
+  const marks = "[type=radio],[type=checkbox],[role=radio],[role=checkbox]";
+  const isRival = (/** @type {Element} */ other) => !holds(field, other) && isRendered(other) && !(other.matches(marks) && field.matches(marks));
+  const labels = [...labelsOf(field), ...referenced(field, "aria-labelledby")];
+  // Libraries colour the label of a wrong field, and the star of a required one.
+  const isComplaint = (/** @type {Element} */ part) =>
+    !holds(part, field) && !closest(part, "label,legend,button,a") && !labels.some((label) => holds(part, label)) && isRendered(part) && /\p{L}/u.test(part.textContent);
+  for (let box = parentOf(field), level = 0; box && level < FIELD_BOX_DEPTH; box = parentOf(box), level += 1) {
+    if (box.matches("form,body,dialog,[role=dialog]") || [...box.querySelectorAll("input,select,textarea,[role=combobox]")].some(isRival)) break;
+    const complaint = [...box.querySelectorAll(COMPLAINTS)].find(isComplaint);
+    if (complaint) return textOf(complaint);
+  }
+  return "";
 }
 
 /**

@@ -43,7 +43,11 @@ export function unopened({ within }) {
   forgetLabels();
   const root = (within && elementOf(within)) || document;
   const isSafe = (/** @type {Element} */ control) => !control.matches(LEADS_AWAY) && !closest(control, "body>header,[role=banner],[role=menu]") && isSeen(control);
-  const sections = queryDeep(root, CLOSED).filter((control) => !closest(control, "nav,aside,[role=navigation]") && !control.matches("[type=submit],[role=tab]"));
+  // What lies beside the main part is a menu, also where it is not marked as one.
+  const hasMain = root === document && document.querySelector("main,[role=main]") !== null;
+  const isMenu = (/** @type {Element} */ control) =>
+    closest(control, "nav,aside,[role=navigation]") || (hasMain && !closest(control, "main,[role=main],form,dialog,[role=dialog]"));
+  const sections = queryDeep(root, CLOSED).filter((control) => !isMenu(control) && !control.matches("[type=submit],[role=tab]"));
   /** @type {(inner: Element | null) => number} */
   const depth = (inner) => (inner ? 1 + depth(closest(parentOf(inner), "[role=tabpanel]")) : 0);
   // Inner tabs come first, since an outer one takes them away.

@@ -124,6 +124,7 @@ export function statesOf(element, role) {
   if (isDisabled(element)) states.push("disabled");
   if (aria("readonly") === "true" || (element.hasAttribute("readonly") && role !== "combobox")) states.push("readonly");
   if (aria("required") === "true" || element.hasAttribute("required")) states.push("required");
-  if (aria("invalid") && aria("invalid") !== "false") states.push("invalid");
+  const invalid = aria("invalid") ?? (role === "radio" ? element.closest("[role=radiogroup]")?.getAttribute("aria-invalid") : null);
+  if (invalid && invalid !== "false") states.push("invalid");
   return states;
 }
