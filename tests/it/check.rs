@@ -168,3 +168,17 @@ fn the_command_tells_each_kind_of_fault_and_writes_a_report() {
     project.ok(&["check", "/logout", "/fine", "--base-url", &site.url("/")]).has("2 fine");
     assert_eq!(site.requests("/fine").last().unwrap().header("cookie"), "");
 }
+
+#[tokio::test]
+async fn an_unreachable_font_of_another_site_is_a_note_and_its_api_a_fault() {
+    let pages = [
+        ("/", "<!doctype html><h1>Home</h1><link rel=stylesheet href=http://fonts.example/a.css>"),
+        ("/api/", "<!doctype html><h1>Data</h1><script>fetch('http://api.example/a').catch(() => {})</script>"),
+    ];
+    let (site, project) =
+        (Site::pages(&pages), Project::new(&[("index.html", pages[0].1), ("api/index.html", pages[1].1)]));
+    let offline = ["--browser-args=--host-resolver-rules=MAP *.example ~NOTFOUND", "--browser-args=--no-proxy-server"];
+    let client = project.mcp(&[&offline[..], &["--base-url", &site.url("/")]].concat()).await;
+    client.ok("check", json!({"routes": ["/"]})).await.has("1 fine").has("from fonts.example did not load");
+    client.ok("check", json!({"routes": ["/api"]})).await.has("1 broken").has("api.example");
+}

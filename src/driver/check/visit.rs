@@ -9,7 +9,7 @@ use super::plan::Wanted;
 use super::{CheckedRoute, Fault, Run, Status};
 use crate::browser::Tab;
 use crate::browser::net::{Problem, ProblemKind};
-use crate::browser::settle::{Mark, Patience, Settled};
+use crate::browser::settle::{Mark, Patience, Settled, site_of};
 use crate::browser::view::View;
 use crate::driver::open::is_elsewhere;
 use crate::error::{ErrorCode, Result};
@@ -32,7 +32,14 @@ impl Run<'_> {
         let mut route = CheckedRoute { url: Some(url.to_string()), ..wanted.with_status(Status::Fine) };
         match self.load(&tab, url).await {
             Ok((view, settled)) => {
-                route.faults = self.faults(&tab, &view, &settled, began, &wanted.route.app).await;
+                let (mut problems, _) = tab.take_problems(began);
+                problems.retain(|problem| !problem.earlier);
+                let missed: Vec<_> = problems.extract_if(.., |problem| is_foreign_asset(&tab, problem)).collect();
+                let host = missed
+                    .iter()
+                    .find_map(|problem| Url::parse(problem.url.as_ref()?).ok()?.host_str().map(String::from));
+                route.note = host.map(|host| format!("a font, style or picture from {host} did not load"));
+                route.faults = self.faults(&tab, &view, &settled, problems, &wanted.route.app).await;
                 if Url::parse(&view.url).is_ok_and(|landed| is_elsewhere(url, &landed)) {
                     route.note = Some(format!("redirected to {}", view.url));
                     route.status = if asks_to_log_in(&view) { Status::SentToLogin } else { Status::Fine };
@@ -74,14 +81,20 @@ impl Run<'_> {
     }
 
     /// The most telling first.
-    async fn faults(&self, tab: &Tab, view: &View, settled: &Settled, began: Instant, app: &str) -> Vec<Fault> {
+    async fn faults(
+        &self,
+        tab: &Tab,
+        view: &View,
+        settled: &Settled,
+        mut problems: Vec<Problem>,
+        app: &str,
+    ) -> Vec<Fault> {
         let mut faults: Vec<_> = view.overlay.iter().map(|text| fault(Status::ErrorOverlay, text)).collect();
         let status = tab.state().status().filter(|status| *status >= 400);
         faults.extend(status.map(|status| fault(Status::HttpError, &format!("HTTP {status}"))));
         let is_page_itself =
             |problem: &Problem| status.is_some() && problem.url.as_deref() == view.url.split('#').next();
-        let (mut problems, _) = tab.take_problems(began);
-        problems.retain(|problem| !problem.earlier && !is_page_itself(problem));
+        problems.retain(|problem| !is_page_itself(problem));
         for (number, problem) in problems.iter().enumerate() {
             let mut found = match (problem.kind, problem.url.as_deref().and_then(|url| Url::parse(url).ok())) {
                 (ProblemKind::Exception, _) => fault(Status::Exception, &problem.text),
@@ -119,6 +132,17 @@ impl Run<'_> {
 
 fn fault(kind: Status, message: &str) -> Fault {
     Fault { kind, message: clip(message.trim(), MESSAGE_LENGTH).into_owned(), source: None }
+}
+
+/// Another site's font, style or picture that got no answer tells of the network, and not of the change.
+fn is_foreign_asset(tab: &Tab, problem: &Problem) -> bool {
+    let state = tab.state();
+    let request = state.requests.since(0).rev().find(|request| Some(&request.url) == problem.url.as_ref());
+    request.is_some_and(|request| {
+        matches!(&*request.kind, "Font" | "Stylesheet" | "Image" | "Media")
+            && request.status.is_none()
+            && site_of(&request.url) != site_of(state.url())
+    })
 }
 
 fn asks_to_log_in(view: &View) -> bool {

@@ -1,5 +1,6 @@
 //! The nodes of the screen graph and the edges between them. A node is a top-level symbol, or a file as a whole.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -60,6 +61,22 @@ fn is_one_piece(language: Language) -> bool {
     matches!(language, Language::Vue | Language::Svelte | Language::Astro)
 }
 
+/// The files that a page's `<script>` tags load. Which folder is served is not known, so the nearest file that fits counts.
+fn scripts_of(project: &Project, page: FileId) -> impl Iterator<Item = FileId> {
+    let path = project.path(page);
+    let written = project.facts(page).server.template.iter().flat_map(|template| &template.scripts);
+    written.filter(|source| !source.contains("//")).filter_map(move |source| {
+        let beside = paths::resolve(paths::parent(path), source).filter(|_| !source.starts_with('/'));
+        let tail = format!("/{}", source.trim_start_matches(['.', '/']));
+        let fitting = project
+            .files_named(paths::name(source))
+            .filter(|file| format!("/{}", project.path(*file)).ends_with(&tail));
+        let rank = |file: &FileId| (Reverse(paths::nearness(path, project.path(*file))), project.path(*file).len());
+        let around = || paths::ancestors(path).find_map(|folder| project.find(&paths::join(folder, &tail[1..])));
+        beside.and_then(|beside| project.find(&beside)).or_else(around).or_else(|| fitting.min_by_key(rank))
+    })
+}
+
 impl<'p> Graph<'p> {
     pub fn new(project: &'p Project) -> Self {
         let (mut nodes, mut starts, mut tags) = (Vec::new(), Vec::new(), Tags::default());
@@ -108,6 +125,8 @@ impl<'p> Graph<'p> {
                         .filter_map(|import| project.import(file, &import.from))
                         .map(|file| graph.nodes_of(file).start),
                 );
+                // All that a classic script declares is global, so any of it may be used.
+                used.extend(scripts_of(project, file).flat_map(|script| graph.nodes_of(script)));
                 if is_one_piece(project.file(file).language) {
                     used.extend(nodes.flat_map(|symbol| graph.code_uses(symbol)));
                 }

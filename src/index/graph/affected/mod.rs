@@ -205,8 +205,9 @@ fn global<'a>(graph: &Graph<'_>, atlas: &Atlas, unexplained: &Seeds<'a>) -> Vec<
         let routes = || atlas.routes.iter().enumerate().filter(|(_, route)| route.is_page() && route.app == app.root);
         let pages = routes().flat_map(|(_, route)| &route.renders).flat_map(|part| graph.nodes_in(part));
         let above_pages = graph.users_of(pages);
-        // An entry point leads to pages, and nothing leads to it.
+        // An entry point leads to pages, and no code leads to it.
         let used: HashSet<_> = (0..graph.nodes.len())
+            .filter(|from| project.facts(graph.nodes[*from].file).server.template.is_none())
             .flat_map(|from| {
                 graph.edges[from].iter().filter(move |edge| graph.nodes[edge.to].file != graph.nodes[from].file)
             })

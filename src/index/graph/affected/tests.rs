@@ -10,6 +10,7 @@ const APP: &[(&str, &str)] = &[
         "src/main.tsx",
         "import './index.css';\nimport { router } from './router';\nrender(<RouterProvider router={router} />);",
     ),
+    ("index.html", "<!doctype html><script type=module src=/src/main.tsx></script>"),
     ("src/index.css", "body { margin: 0 }"),
     ("src/router.tsx", ROUTER),
     (
@@ -116,4 +117,26 @@ fn a_default_value_or_a_computed_key_is_a_use() {
         });
         assert_eq!(found.unwrap().routes.iter().map(|route| &*route.route).collect::<Vec<_>>(), ["/c"], "{page}");
     }
+}
+
+#[test]
+fn a_script_counts_for_the_pages_whose_tags_load_it() {
+    for tag in ["src=cart.js", "defer src='./cart.js?v=2'", r#"src="/shop/cart.js""#] {
+        let page = format!("<!doctype html><h1>Shop</h1><script {tag}></script>");
+        let files = [
+            ("index.html", "<!doctype html><script src='https://cdn.test/shop/cart.js'></script>"),
+            ("shop/index.html", &page),
+            ("shop/cart.js", "function add() {}"),
+        ];
+        let found = on_workers(|| {
+            let now = Project::inline(&files);
+            affected(&now, &routes::read(&now), &Edits::Whole(vec!["shop/cart.js".into()]))
+        });
+        assert_eq!(found.unwrap().routes.iter().map(|route| &*route.route).collect::<Vec<_>>(), ["/shop"], "{tag}");
+    }
+}
+
+#[test]
+fn what_only_the_entry_point_uses_touches_every_route() {
+    check("src/main.tsx", "render(", "hydrate(", "/a /b /c");
 }

@@ -33,6 +33,8 @@ pub(crate) struct Template {
     pub title: Option<Text>,
     /// Where a `<meta http-equiv="refresh">` leads at once.
     pub refresh: Option<String>,
+    /// The paths in its `<script>` tags, also inside a helper such as `{% static "app.js" %}`.
+    pub scripts: Vec<String>,
 }
 
 /// The tags of one template.
@@ -53,6 +55,8 @@ pub(super) fn read(parsed: &Parsed<'_>, settings: &Settings) -> (Template, Optio
     static TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)<title>(.*?)</title>|</head>|<svg"));
     static REFRESH: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?i)<meta[^>]+content=["']0\s*;\s*url=['"]?([^"'>\s]+)"#));
+    static SCRIPT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?i)<script\b[^>]*?\bsrc\s*=[^>]*?([\w@~:./-]+\.[cm]?[jt]sx?)[?#"'\s>]"#));
 
     let text = parsed.text;
     let lines = Lines::new(text, 1);
@@ -72,6 +76,7 @@ pub(super) fn read(parsed: &Parsed<'_>, settings: &Settings) -> (Template, Optio
         includes: Vec::new(),
         title: scan.title.take().or_else(|| scan.text_in(title_block?)),
         refresh: REFRESH.captures(text).map(|found| found[1].to_owned()),
+        scripts: SCRIPT.captures_iter(text).map(|found| found[1].to_owned()).collect(),
     };
     if parsed.language == Language::Html && !template.has_tags {
         return (template, None);
