@@ -20,3 +20,14 @@ pub(crate) mod view;
 
 pub(crate) use self::instance::{Browser, Watcher};
 pub(crate) use self::tab::Tab;
+
+/// Fails if a setting that was given names a browser, a device or a file that is not there.
+pub(crate) fn check_settings(config: &crate::Config) -> crate::Result<()> {
+    if config.browser.is_some() && config.cdp.is_none() {
+        cdp::find_browser(config)?;
+    }
+    for path in config.init_script.iter().chain(&config.storage_state) {
+        std::fs::metadata(path).map_err(|cause| crate::Error::io("read", path, cause))?;
+    }
+    emulation::Emulation::of(config).map(drop)
+}

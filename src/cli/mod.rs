@@ -125,7 +125,10 @@ fn command() -> clap::Command {
 }
 
 fn run(cli: Cli, flags: &[(&str, &str)]) -> Result<Report> {
-    let config = Config::load(flags)?;
+    let config = match cli.command {
+        Command::Page(page::Page::Stop) => Config::load_without_workspace_file(flags)?,
+        _ => Config::load(flags)?,
+    };
     output::start_log(&config.log);
     let shell = Shell { driver: Driver::new(config)?, json: cli.json };
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();

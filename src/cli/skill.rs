@@ -63,7 +63,12 @@ impl Skill {
                 Report::new(format!("{json:#}"), json)
             }
             Self::Save { name, steps } => {
-                let arguments = json!({"action": "save", "name": name, "steps": page::read_json(&steps)?});
+                let steps = page::read_json(&steps)?;
+                if steps.get("steps").is_some() {
+                    return Err(Error::invalid("this is a whole skill, and not a list of steps")
+                        .with_hint("copy the file into .portolan/skills, or give only its `steps`"));
+                }
+                let arguments = json!({"action": "save", "name": name, "steps": steps});
                 page::report(shell, page::call(shell, "skill", arguments).await?)
             }
             Self::Replay { name, params, allow_submit } => {

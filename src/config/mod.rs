@@ -135,6 +135,13 @@ impl Config {
         Arc::new(Sources::of_process(settings)?).merge(None)
     }
 
+    /// Enough to find the worktree's host, also while `portolan.toml` is half written.
+    pub(crate) fn load_without_workspace_file(settings: &[(&str, &str)]) -> Result<Self> {
+        let mut sources = Sources::of_process(settings)?;
+        sources.skips_workspace_file = true;
+        Arc::new(sources).merge(None)
+    }
+
     /// The root of the worktree that these settings are for.
     pub fn workspace(&self) -> &Path {
         &self.workspace

@@ -21,6 +21,7 @@ pub(super) struct Sources {
     config_dir: Option<PathBuf>,
     program_dirs: Vec<PathBuf>,
     model_hub: Option<String>,
+    pub skips_workspace_file: bool,
 }
 
 /// One setting as one source gives it.
@@ -51,6 +52,7 @@ impl Sources {
                 .filter(|dir| dir.is_absolute())
                 .collect(),
             model_hub: std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty()),
+            skips_workspace_file: false,
         })
     }
 
@@ -69,7 +71,7 @@ impl Sources {
         let folder = folder.map(Path::to_owned).or_else(|| path_in(&process, "workspace"));
         let folder = folder.or_else(|| path_in(&personal, "workspace"));
         let root = Worktree::around(folder.as_ref().unwrap_or(&self.current_dir))?.root;
-        let shared = workspace_entries(&root, &mut warnings)?;
+        let shared = if self.skips_workspace_file { Vec::new() } else { workspace_entries(&root, &mut warnings)? };
 
         let mut config = Config::defaults(root.clone(), home.clone());
         config.program_dirs.clone_from(&self.program_dirs);
@@ -210,6 +212,7 @@ mod tests {
         fs::write(temp.path().join("portolan/config.toml"), own).unwrap();
         let owned = |pairs: &[(&str, &str)]| pairs.iter().map(|&(a, b)| (a.to_owned(), b.to_owned())).collect();
         let sources = Sources {
+            skips_workspace_file: false,
             flags: owned(flags),
             variables: owned(variables),
             current_dir: temp.path().into(),

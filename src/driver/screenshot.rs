@@ -47,6 +47,11 @@ impl Driver {
     pub(crate) async fn screenshot(&self, request: Screenshot) -> Result<Shot> {
         let path = request.path.filter(|path| !path.as_os_str().is_empty());
         let format = request.format.or(path.as_deref().and_then(Format::of)).unwrap_or(Format::Jpeg);
+        let extension = path.as_ref().and_then(|path| path.extension()).unwrap_or_default().to_ascii_lowercase();
+        if let Some(other) = ["gif", "webp", "avif", "bmp", "svg", "tiff"].iter().find(|other| extension == **other) {
+            return Err(Error::invalid(format!("a picture cannot be saved as {other}"))
+                .with_hint("end `path` in .jpg, .png or .pdf"));
+        }
         let quality =
             u8::try_from(request.quality.unwrap_or(USUAL_QUALITY.into())).ok().filter(|quality| *quality <= 100);
         let quality = quality.ok_or_else(|| Error::invalid("`quality` goes from 0 to 100"))?;

@@ -157,6 +157,8 @@ async fn greet(context: &Context, wish: Wish) -> Result<Option<(Answer, Stream)>
 
 /// The host gets this command's flags, folder and environment, and so the same settings.
 fn spawn(context: &Context, place: &Place) -> Result<Child> {
+    // A host keeps its settings, so one that could never open a page would stand in the way of the corrected command.
+    crate::browser::check_settings(&context.config)?;
     if fs::metadata(&place.log).is_ok_and(|log| log.len() > LONGEST_LOG) {
         let _ = fs::remove_file(&place.log);
     }

@@ -92,7 +92,7 @@ fn request(request: &Request, page: &str) -> String {
         format!("#{} {} {url} {} {}", request.number, request.method, request.outcome(), request.kind.to_lowercase());
     match request.ended {
         Some(ended) => line += &format!(" {} {} ms", size(request.bytes), (ended - request.began).as_millis()),
-        None if request.status.is_some() => line += " (still arriving)",
+        None if request.status.is_some() && !request.is_mocked => line += " (still arriving)",
         None => {}
     }
     line + if request.is_mocked { " (mocked)" } else { "" }

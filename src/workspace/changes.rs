@@ -25,7 +25,7 @@ pub(crate) struct Change {
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorCode::Workspace, format!("cannot read the git repository: {cause}"))
-        .with_hint("see whether `git status` works here, or name the files that changed")
+        .with_hint("see whether `git status` works here, or name the files or routes")
 }
 
 /// What differs from `HEAD`, or from where `HEAD` and `since` last met. Of the files that git does not track, those
@@ -36,7 +36,7 @@ pub(crate) fn changes(root: &Path, since: Option<&str>, present: &[&str]) -> Res
             ErrorCode::Workspace,
             format!("{} is not a git worktree, so what changed is not known", root.display()),
         )
-        .with_hint("name the files that changed")
+        .with_hint("name the files for `affected`, or the routes for `check`")
     })?;
     let base = match since {
         Some(revision) => Some(fork_point(&repository, revision)?),

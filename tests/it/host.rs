@@ -102,3 +102,15 @@ fn wrong_calls_exit_with_2_and_failed_ones_with_1() {
     let refused = project.run(&["call", "map", r#"{"workspace": ".."}"#, "--json"]);
     assert_eq!((refused.code, &refused.json()["ok"]), (1, &false.into()));
 }
+
+#[test]
+fn wrong_settings_neither_start_a_host_nor_keep_one_from_stopping() {
+    let project = next_app();
+    for wrong in ["--browser=nope", "--device=Nokia", "--init-script=nope.js", "--storage-state=nope.json"] {
+        assert!(project.run(&["warm", "--json", wrong]).json()["error"].is_object(), "{wrong}");
+        assert_eq!(host(&project), None, "{wrong}");
+    }
+    project.ok(&["call", "map"]);
+    project.write("portolan.toml", "viewport = ");
+    assert_eq!(project.json(&["stop"])["stopped"], true);
+}

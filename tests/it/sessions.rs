@@ -197,6 +197,7 @@ async fn a_tab_pretends_what_it_is_asked_to_and_others_do_not() {
     client.ok("open", json!({"url": site.url("/"), "session": "other"})).await.has("768 2 true 00000").lacks("Tokyo");
     let resize = json!([{"do": "resize", "width": 500, "height": 600}, {"do": "reload"}]);
     client.ok("act", json!({"steps": resize})).await.has("500 2.625 true");
+    client.ok("session", json!({"action": "emulate", "emulation": {"locale": null}})).await.has("dark").lacks("de-DE");
     client.ok("session", json!({"action": "emulate", "clear": true})).await;
     client.ok("open", json!({"url": site.url("/"), "full": true})).await.has("768 2 true 00000").lacks("de-DE");
 }

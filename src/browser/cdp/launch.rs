@@ -199,8 +199,8 @@ fn explain_failure(program: &Path, lines: &[String], timed_out: bool) -> Error {
             "install the library that it names, or the system's own Chromium package, which brings all of them",
         ),
         ("singleton", "another browser has this profile open; close it, or give another `user_data_dir`"),
-        ("x server", "there is no display for a window; leave `headed` off"),
-        ("display", "there is no display for a window; leave `headed` off"),
+        ("x server", "there is no display for a window; leave `headed` off, and log in by `handoff`"),
+        ("display", "there is no display for a window; leave `headed` off, and log in by `handoff`"),
     ];
     let known = KNOWN
         .iter()

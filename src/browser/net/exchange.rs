@@ -72,6 +72,7 @@ impl Request {
     /// Asks the browser at once, since it forgets bodies when their page is left.
     pub fn exchange(self) -> impl Future<Output = Exchange> {
         let why_not = match self.status {
+            _ if self.ended.is_none() && self.is_mocked => Some("the page has not read it"),
             _ if self.ended.is_none() => Some("it is still arriving"),
             None => Some("there was no answer"),
             Some(301..=303 | 307 | 308) => Some("it is a redirect"),

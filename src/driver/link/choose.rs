@@ -131,7 +131,7 @@ fn unknown(text: &str, path: &str, routes: &[&Route]) -> Error {
     let hint = if likest.is_empty() {
         "no route was found in this workspace (`portolan index --explain` says why); give a `url` instead".to_owned()
     } else {
-        format!("the nearest are {}; `to` searches by words, and `url` opens any path", likest.join(", "))
+        format!("the nearest are {}; or open it by words (`to`) or by its whole address (`url`)", likest.join(", "))
     };
     Error::new(ErrorCode::UnknownRoute, format!("there is no route {}", quote(&clip(text, 200)))).with_hint(hint)
 }

@@ -84,12 +84,17 @@ impl Request {
             (text("url")?, text("label")?, text("role")?, text("path")?, text("from")?);
         let mut value = |name| Ok::<_, Error>(args.take::<Value>(name)?.filter(|value| *value != ""));
         let name = value("name")?;
+        // Read as a map, it would lose the nulls that undo an option.
+        let emulation = match value("emulation")? {
+            Some(Value::Object(changes)) => changes,
+            other => other.map(crate::lenient::read).transpose()?.unwrap_or_default(),
+        };
         Ok(Self {
             cookies: value("cookies")?.or(name.clone()),
             storage: value("storage")?.or(name),
             role: role.as_deref().map(Role::new).transpose()?,
             path: path.map(Into::into),
-            emulation: args.take("emulation")?.unwrap_or_default(),
+            emulation,
             clear: args.take("clear")?.unwrap_or_default(),
             url,
             label,
