@@ -193,7 +193,7 @@ impl Actor<'_> {
             for ((field, kept), facts) in std::mem::take(&mut form.filled).into_iter().zip(answers) {
                 match (facts?.map_or(Ok(()), |facts| self.judge(&kept, facts)), &kept) {
                     (Ok(()), _) => form.filled.push((field, kept)),
-                    (Err(_), Kept::Text(written)) if self.became_chip(written).await => {
+                    (Err(_), Kept::Text(written)) if self.became_chips(written).await => {
                         form.filled.push((field, Kept::Once(written.element.clone())));
                     }
                     (Err(error), _) if last_try => form.faults.push(error),

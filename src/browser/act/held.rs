@@ -32,7 +32,7 @@ pub(super) fn compare(typed: &str, held: &str) -> Held {
     if is_same { Held::Reformatted } else { Held::Other }
 }
 
-/// Editors indent lines and set paragraphs apart by rules of their own.
+/// Editors wrap lines and set paragraphs apart by rules of their own. Other indents are reported, since code may mean them.
 pub(super) fn compare_rich(typed: &str, held: &str) -> Held {
     let visible = |text| {
         str::split(text, |c: char| c.is_whitespace() || "\u{200b}\u{feff}".contains(c)).filter(|word| !word.is_empty())
@@ -42,7 +42,16 @@ pub(super) fn compare_rich(typed: &str, held: &str) -> Held {
     let is_excerpt = lines(held).count() >= DRAWN_LINES
         && lines(held).next_back() == lines(typed).next_back()
         && lines(held).all(|line| typed.contains(line));
-    if visible(typed).eq(visible(held)) || is_excerpt { Held::Same } else { Held::Other }
+    let indents = |text| -> Vec<usize> {
+        let lines = str::lines(text).filter(|line| !line.trim().is_empty());
+        lines.map(|line| line.chars().take_while(|c| c.is_whitespace()).count()).collect()
+    };
+    let (given, kept) = (indents(typed), indents(held));
+    match visible(typed).eq(visible(held)) {
+        true if given.len() == kept.len() && given != kept && !typed.contains('\t') => Held::Reformatted,
+        same if same || is_excerpt => Held::Same,
+        _ => Held::Other,
+    }
 }
 
 fn content(text: &str) -> String {
@@ -108,6 +117,12 @@ mod tests {
         ] {
             assert_eq!(compare(typed, held), Held::Other, "{typed} as {held}");
         }
+    }
+
+    #[test]
+    fn an_editor_s_own_indents_are_reported() {
+        assert_eq!(compare_rich("if x:\n  y\nz", "if x:\n\u{a0}\u{a0}y\n\nz"), Held::Same);
+        assert_eq!(compare_rich("if x:\n  y\nz", "if x:\n  y\n  z"), Held::Reformatted);
     }
 
     proptest! {

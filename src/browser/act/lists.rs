@@ -65,7 +65,11 @@ impl Actor<'_> {
     fn pick<'o>(&mut self, element: &Element, options: &'o [Choice], text: &str) -> Result<&'o Choice> {
         let option = find(options, text, &element.description)?;
         if find_whole(options, text).is_none() {
-            self.remark(Remark::Holds { field: element.description.clone(), value: option.label.clone() });
+            // A group without a role is known by its first option.
+            let is_mark = element.node().is_some_and(|node| matches!(&*node.role, "radio" | "checkbox"));
+            let field =
+                if is_mark { format!("the group of {}", element.description) } else { element.description.clone() };
+            self.remark(Remark::Holds { field, value: option.label.clone() });
         }
         Ok(option)
     }
@@ -108,12 +112,20 @@ impl Actor<'_> {
         chosen
     }
 
-    /// Whether a field of tags has taken its text out of the input, and shows it beside that.
-    pub(super) async fn became_chip(&self, Written { element, text }: &Written) -> bool {
+    /// Whether a field of tags or folders has taken the text, or its first parts, out of the input and shows them beside it.
+    pub(super) async fn became_chips(&self, Written { element, text }: &Written) -> bool {
         let answers = tokio::join!(self.ask_of::<Facts>(element, "inspect"), self.ask_of::<Offer>(element, "offerOf"));
         let (Ok(facts), Ok(offer)) = answers else { return false };
+        let Some(taken) = text.strip_suffix(&facts.value).filter(|taken| !taken.trim().is_empty()) else {
+            return false;
+        };
         // Some put a tag of several words in quotes.
-        facts.value.is_empty() && offer.shown.iter().any(|shown| fold(shown.trim_matches('"')) == fold(text))
+        let is_shown = |part: &str| offer.shown.iter().any(|shown| fold(shown.trim_matches('"')) == fold(part));
+        let are_parts_shown = |separator: char| {
+            let is_whole = facts.value.is_empty() || taken.trim_end().ends_with(separator);
+            is_whole && taken.trim_end().split_terminator(separator).all(is_shown)
+        };
+        facts.value.is_empty() && is_shown(taken) || are_parts_shown('/') || are_parts_shown(',')
     }
 
     /// An open list would cover the next field, and some pickers save only as they close.
@@ -174,7 +186,7 @@ impl Actor<'_> {
                 self.ask::<()>(&element.frame, "dropFocus", ()).await?;
                 self.settle(mark, SHOWN).await?;
                 let written = Written { element: element.clone(), text: text.into() };
-                return Ok((!self.became_chip(&written).await).then_some(Kept::Text(written)));
+                return Ok((!self.became_chips(&written).await).then_some(Kept::Text(written)));
             }
             Err(error) => {
                 return Err(if error.code() == ErrorCode::NotFound {

@@ -21,6 +21,13 @@ const BUTTONS_LISTED: usize = 8;
 impl Actor<'_> {
     pub(super) async fn submit_form(&mut self, step: &Fill, filled: &[&Element]) -> Result<()> {
         self.renew_time();
+        let is_left = |field: &&Element| self.tab.state().frame_of_document(field.frame.document).is_none();
+        if !matches!(step.submit, Submit::By(_)) && !filled.is_empty() && filled.iter().all(is_left) {
+            return Err(failure("setting a field made the page load again, so no button was pressed".into())
+                .with_hint("the form may have submitted itself; if not, `click` its button"));
+        }
+        let filled: Vec<_> = filled.iter().copied().filter(|field| !is_left(field)).collect();
+        let filled = &filled[..];
         let requests = self.tab.state().requests.count();
         let pressed = self.press_submit(step, filled).await;
         pressed.map_err(|error| error.reworded_message(|cause| format!("the fields were filled; {cause}")))?;

@@ -162,6 +162,12 @@ impl Actor<'_> {
             return Ok(written);
         }
         let mut now = self.inspect_if_there(element).await?;
+        if let Some(now) =
+            now.as_ref().filter(|now| now.kind == Kind::Text && held_in(now, &written.text) == Held::Other)
+            && self.became_chips(&written).await
+        {
+            return Ok(Written { text: now.value.clone(), ..written });
+        }
         let may_be_masked = facts.kind == Kind::Text && manner.clear && !manner.slowly && text.len() <= MASKED_LENGTH;
         if let Some(first) = now.as_ref().filter(|now| may_be_masked && held_in(now, text) == Held::Other) {
             self.key_in(element, first, text, Manner { slowly: true, ..manner }).await?;
@@ -207,6 +213,12 @@ impl Actor<'_> {
         if manner.clear && !facts.value.is_empty() && (facts.kind == Kind::Rich || text.is_empty()) {
             self.deliver(input.press(&"Backspace".parse()?)).await?;
             input = Input::to(session);
+        }
+        if facts.kind == Kind::Rich && !manner.slowly && !text.is_empty() {
+            self.deliver(std::mem::replace(&mut input, Input::to(session))).await?;
+            if self.ask(&element.frame, "pasteCode", json!({ "id": element.id, "text": text })).await? {
+                return Ok(());
+            }
         }
         if !manner.slowly {
             return self.deliver(input.insert(text)).await.map(drop);

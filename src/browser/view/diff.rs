@@ -42,7 +42,8 @@ impl Change {
     }
 }
 
-/// The changes, or `None` if there are more than `limit`. Nodes in `withheld` count as added once they are in view.
+/// The changes, or `None` if there are more than `limit`.
+/// Nodes in `withheld` count as added once they are in view, or their dialog is gone.
 pub(super) fn diff(
     old: &View,
     new: &View,
@@ -57,7 +58,8 @@ pub(super) fn diff(
     let (mut index, mut open): (usize, Vec<usize>) = (0, Vec::new());
     while let Some(node) = new.nodes.get(index) {
         let was = before.get(&node.serial).map(|&at| &old.nodes[at]);
-        let revealed = node.in_view && !node.behind && withheld.contains(&node.serial);
+        let is_near = node.in_view || was.is_some_and(|was| was.behind);
+        let revealed = is_near && !node.behind && withheld.contains(&node.serial);
         open.retain(|&end| end > index);
         if was.is_none_or(|was| was.silent && !node.silent) || revealed {
             let folded = folded.get_or_insert_with(|| folds_among_new(new, &before));

@@ -91,7 +91,10 @@ impl Run<'_> {
     ) -> Vec<Fault> {
         let mut faults: Vec<_> = view.overlay.iter().map(|text| fault(Status::ErrorOverlay, text)).collect();
         let status = tab.state().status().filter(|status| *status >= 400);
-        faults.extend(status.map(|status| fault(Status::HttpError, &format!("HTTP {status}"))));
+        // A framework's debug page has the exception in its title.
+        let cause =
+            if status >= Some(500) && !view.title.is_empty() { format!(": {}", view.title) } else { String::new() };
+        faults.extend(status.map(|status| fault(Status::HttpError, &format!("HTTP {status}{cause}"))));
         let is_page_itself =
             |problem: &Problem| status.is_some() && problem.url.as_deref() == view.url.split('#').next();
         problems.retain(|problem| !is_page_itself(problem));

@@ -170,3 +170,42 @@ async fn an_open_list_goes_before_its_namesakes_in_the_page() {
         assert_eq!(page.eval("hit").await, hit);
     }
 }
+
+#[tokio::test]
+async fn code_and_paths_arrive_once_and_as_given() {
+    let html = r#"<div class=monaco-editor><textarea aria-label=Code oninput="line.textContent = this.value.replaceAll('\n', '\n  ')"
+        onpaste="event.preventDefault(); line.textContent = event.clipboardData.getData('text')"></textarea><pre class=view-line id=line></pre></div>
+        <p><span id=folders></span><input aria-label=Path id=file
+        oninput="const parts = this.value.split('/'); this.value = parts.pop(); parts.forEach((part) => folders.innerHTML += `<b>${part}</b>/`)"></p>"#;
+    let page = Open::page(html).await;
+    let code = "if x:\n    y\nz";
+    page.client.ok("form", json!({"fields": {"Code": code, "Path": "a/b/c.py"}})).await;
+    assert_eq!(page.eval("[line.textContent, folders.textContent + file.value]").await, json!([code, "a/b/c.py"]));
+    page.ok(json!([{"do": "type", "target": "Path", "text": "d/e.py"}])).await;
+    assert_eq!(page.eval("folders.textContent + file.value").await, "a/b/d/e.py");
+}
+
+#[tokio::test]
+async fn a_field_that_submits_its_form_is_said_to_have_done_so() {
+    let page = Open::page("<form method=post action=/save><label><input type=radio name=t value=d onchange=form.submit()>Dark</label></form>").await;
+    page.client
+        .fails("form", json!({"fields": {"Dark": true}, "submit": true}))
+        .await
+        .has("no button was pressed")
+        .has("Thanks");
+    assert_eq!(page.saved(), ["t=d"]);
+}
+
+#[tokio::test]
+async fn classes_alone_make_a_dialog_and_switch_a_field_off() {
+    let page = Open::page(
+        r#"<input aria-label=Name id=behind><p style="margin-top:3000px"><button>Far</button></p>
+        <div id=layer style="position:fixed;inset:0"><div class=modal><input aria-label=Name id=front>
+        <p class=disabled style=pointer-events:none><input aria-label=Pattern></p><button onclick=layer.remove()>Close</button></div></div>"#,
+    )
+    .await;
+    page.client.ok("form", json!({"fields": {"Name": "a"}})).await;
+    assert_eq!(page.eval("[behind.value, front.value]").await, json!(["", "a"]));
+    page.client.fails("form", json!({"fields": {"Pattern": "a"}})).await.has("is disabled");
+    page.ok(json!([{"do": "click", "target": "Close"}])).await.has("button \"Far\"");
+}

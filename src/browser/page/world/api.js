@@ -4,7 +4,7 @@ import { aim, aimThroughFrame, isWired, lieWithin, narrow, pressVerdict, select 
 import { capture } from "./capture.js";
 import { chooseNative, closesByClick, offerOf, turnList } from "./choices.js";
 import { adoptRoot, elementOf, idOf } from "./dom.js";
-import { dropFocus, focusedId, inspect, inspectToFill, pick, readText, takeFocus } from "./fields.js";
+import { dropFocus, focusedId, inspect, inspectToFill, pasteCode, pick, readText, takeFocus } from "./fields.js";
 import { readOwn } from "./own.js";
 import { measureElement, measurePage, resumeMotion, stillMotion } from "./picture.js";
 import { bringIntoView, dropWelcomed, isInSight, openerOf, paneAround, scrollPane, submittersOf, unopened } from "./reach.js";
@@ -18,7 +18,7 @@ Object.assign(globalThis, {
     capture,
     chooseNative, closesByClick, offerOf, turnList,
     adoptRoot, elementOf, idOf,
-    dropFocus, focusedId, inspect, inspectToFill, pick, readText, takeFocus,
+    dropFocus, focusedId, inspect, inspectToFill, pasteCode, pick, readText, takeFocus,
     readOwn,
     measureElement, measurePage, resumeMotion, stillMotion,
     bringIntoView, dropWelcomed, isInSight, openerOf, paneAround, scrollPane, submittersOf, unopened,

@@ -5,7 +5,7 @@ import { MESSAGE_SELECTOR, changes, isTicking, observeDocument } from "./changes
 import { describeControl, fieldFingerprint, errorOverlay, iconOf } from "./describe.js";
 import { eachChild, forgetRemoved, idOf, isRendered, pressable, tidy } from "./dom.js";
 import { forgetLabels, nameOf, referenced, textOf, valueOf } from "./names.js";
-import { CELLS, CONTAINERS, CONTROLS, isEditingHost, roleOf } from "./roles.js";
+import { CELLS, CONTAINERS, CONTROLS, DRAWN_EDITORS, DRAWN_INPUTS, isEditingHost, roleOf } from "./roles.js";
 import { runningAnimations } from "./work.js";
 
 /**
@@ -180,7 +180,7 @@ function walkDocument(options) {
       const beside = rect.width > 0 && (rect.right + scrollX <= 0 || (position === "fixed" && (rect.left >= innerWidth || rect.top >= innerHeight || rect.bottom <= 0)));
       if (floats && beside && !field) gone = true;
       if (overflow !== "visible" && display !== "inline" && !field) {
-        if ((rect.width <= 1 || rect.height <= 1) && !element.querySelector(LAYERS)) gone = true;
+        if ((rect.width <= 1 || rect.height <= 1) && !element.querySelector(LAYERS) && !holdsEditorInput(element)) gone = true;
         const { clip } = place;
         place.clip = {
           left: Math.max(clip.left, rect.left), top: Math.max(clip.top, rect.top),
@@ -384,6 +384,11 @@ function walkDocument(options) {
   return { nodes, fields, tooDeep };
 }
 
+/** @param {Element} element */
+function holdsEditorInput(element) {
+  return element.closest(DRAWN_EDITORS) !== null && (element.matches(DRAWN_INPUTS) || element.querySelector(DRAWN_INPUTS) !== null);
+}
+
 function viewportClip() {
   return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
 }
@@ -395,12 +400,15 @@ function cellNumber(cell) {
 }
 
 /**
- * Older libraries give a modal no role, only a class and a layer over the whole viewport.
+ * Older libraries give a modal no role, only a class and a layer over the whole viewport: itself, or its parent.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
  */
 function isUnmarkedModal(element, style) {
-  if (!/modal/i.test(element.getAttribute("class") ?? "") || style.position !== "fixed") return false;
+  const isCalledSo = (/** @type {Element} */ box) => /modal/i.test(box.getAttribute("class") ?? "");
+  if (!isCalledSo(element)) return false;
+  const layer = element.parentElement;
+  if (style.position !== "fixed" && !(layer && !isCalledSo(layer) && !layer.matches(LAYERS) && getComputedStyle(layer).position === "fixed")) return false;
   const holds = (/** @type {string} */ selector) => [...element.querySelectorAll(selector)].some(isRendered);
   return holds("button,input") && !holds("dialog,[role$=dialog],[aria-modal=true]") && hasBackdrop(element);
 }

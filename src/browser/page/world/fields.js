@@ -3,14 +3,17 @@
 import { isSeen } from "./aim.js";
 import { closest, elementOf, focusedElement, holds, idOf, queryDeep, shadowOf } from "./dom.js";
 import { forgetLabels, textOf, valueOf } from "./names.js";
-import { checkedOf, expandedOf, isDisabled, isPassword, roleOf, statesOf } from "./roles.js";
+import { DRAWN_EDITORS, DRAWN_INPUTS, checkedOf, expandedOf, isDisabled, isPassword, roleOf, statesOf } from "./roles.js";
 
 export const FIELDS =
   "input:not([type=hidden],[type=submit],[type=button],[type=reset],[type=image]),textarea,select,[contenteditable]:not([contenteditable=false])," +
   "[role=combobox],[role=listbox],[role=checkbox],[role=switch],[role=radio],[role=slider]";
-/** Editors that take keys in a hidden text area, and draw their lines apart from it. */
-const DRAWN_EDITORS = ".CodeMirror,.monaco-editor,.ace_editor";
 const DRAWN_LINES = ".CodeMirror-line,.view-line,.ace_line";
+
+/** The editor whose keys `element` takes. @param {Element} element */
+function drawnEditorOf(element) {
+  return element.matches(DRAWN_INPUTS) ? closest(element, DRAWN_EDITORS) : null;
+}
 
 /** @param {Element} element */
 export function kindOf(element) {
@@ -24,7 +27,8 @@ export function kindOf(element) {
     if (role === "button") return "other";
     return element.readOnly && (role === "combobox" || element.hasAttribute("aria-haspopup")) ? "choice" : "text";
   }
-  if (element instanceof HTMLTextAreaElement) return closest(element, DRAWN_EDITORS) ? "rich" : "text";
+  if (drawnEditorOf(element)) return "rich";
+  if (element instanceof HTMLTextAreaElement) return "text";
   if (element instanceof HTMLElement && element.isContentEditable) return "rich";
   if (role === "slider") return "slider";
   return /^(combobox|listbox|radiogroup)$/.test(role) || element.matches("[aria-haspopup]:not([aria-haspopup=false])") ? "choice" : "other";
@@ -50,7 +54,7 @@ function spreadValue(input) {
 /** @param {Element} field */
 function heldBy(field) {
   if (field instanceof HTMLInputElement && field.maxLength === 1) return spreadValue(field);
-  const editor = field instanceof HTMLTextAreaElement && closest(field, DRAWN_EDITORS);
+  const editor = drawnEditorOf(field);
   if (editor) return [...editor.querySelectorAll(DRAWN_LINES)].map((line) => line.textContent).join("\n");
   if (field instanceof HTMLElement && field.isContentEditable) {
     const hint = field.querySelector(".cm-placeholder,[data-slate-placeholder]");
@@ -104,7 +108,7 @@ export function readText({ id }) {
   if (!element) return null;
   if (isPassword(element)) return heldBy(element) && "***";
   if (/^(toggle|radio)$/.test(kindOf(element)) && !textOf(element)) return checkedOf(element) ? "checked" : "unchecked";
-  if (element.matches("input:not([type=submit],[type=button]),textarea,select,[role=slider]")) return heldBy(element);
+  if (element.matches("input:not([type=submit],[type=button]),textarea,select,[role=slider]") || drawnEditorOf(element)) return heldBy(element);
   if (element instanceof HTMLElement && element.matches("table,thead,tbody,tr")) {
     const rows = element.matches("tr") ? [element] : [...element.querySelectorAll("tr")].filter(isSeen);
     return rows.map((row) => [...row.children].map(textOf).join(" | ")).join("\n");
@@ -132,6 +136,18 @@ export function takeFocus({ id, selection }) {
     if (selection === "end") getSelection()?.collapseToEnd();
   }
   return true;
+}
+
+/**
+ * A code editor indents and closes brackets in what is typed, and takes only a paste as it is. Returns whether one took it.
+ * @param {{ id: number, text: string }} options
+ */
+export function pasteCode({ id, text }) {
+  const field = elementOf(id);
+  if (!field || !drawnEditorOf(field)) return false;
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  return !field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
 }
 
 export function dropFocus() {

@@ -2,6 +2,10 @@
 
 import { closest, parentOf } from "./dom.js";
 
+/** Editors that take keys in a hidden input, and draw their lines apart from it. */
+export const DRAWN_EDITORS = ".CodeMirror,.monaco-editor,.ace_editor";
+export const DRAWN_INPUTS = "textarea,.native-edit-context";
+
 /** @param {string} words */
 const setOf = (words) => new Set(words.split(" "));
 
@@ -82,7 +86,10 @@ export function isPassword(element) {
 
 /** @param {Element} element */
 export function isDisabled(element) {
-  return element.matches(":disabled") || element.closest("[aria-disabled=true]") !== null;
+  if (element.matches(":disabled")) return true;
+  if (!element.closest("[aria-disabled=true],.disabled")) return false;
+  // Style libraries switch a part of a form off by a class alone.
+  return element.closest("[aria-disabled=true]") !== null || getComputedStyle(element).pointerEvents === "none";
 }
 
 /** Whether the element is checked, or null where that means nothing. @param {Element} element */
