@@ -36,8 +36,11 @@ const ENDINGS: [&str; 13] = [
 pub(super) struct HotChannel {
     /// The request id of the socket that has greeted.
     socket: Option<String>,
-    building: bool,
+    /// Since when a build is running.
+    building: Option<Instant>,
+    /// The latest update has what was saved before this time: that of its build's start, where one was announced.
     updated: Option<Instant>,
+    ended: Option<Instant>,
     /// Saves up to this time are in the page.
     current: Option<Instant>,
 }
@@ -71,14 +74,21 @@ impl HotChannel {
     pub fn hear(&mut self, event: Event<'_>) -> Option<()> {
         let Received { request_id, response } = event.parse()?;
         let Said { word } = serde_json::from_str(&response.payload_data).ok()?;
+        tracing::trace!("dev server: {word}");
         if self.socket.is_none() && GREETINGS.contains(&&*word) {
             self.socket = Some(request_id);
         } else if self.socket == Some(request_id) {
-            let ended = ENDINGS.contains(&&*word);
-            self.building = !ended && (self.building || BEGINNINGS.contains(&&*word));
-            self.updated = ended.then(Instant::now).or(self.updated);
+            self.note(&word, Instant::now());
         }
         self.socket.as_ref().map(drop)
+    }
+
+    fn note(&mut self, word: &str, now: Instant) {
+        if ENDINGS.contains(&word) {
+            (self.updated, self.ended) = (self.building.take().or(Some(now)), Some(now));
+        } else if BEGINNINGS.contains(&word) {
+            self.building = Some(now);
+        }
     }
 }
 
@@ -97,19 +107,37 @@ impl Tab {
         }
         loop {
             let limit = match &self.state().hot {
-                HotChannel { building: true, .. } => deadline,
+                HotChannel { building: Some(_), .. } => deadline,
                 // A page that has reloaded has a channel that knows nothing of the old one's messages.
                 HotChannel { updated, socket, .. }
                     if socket.is_none() || updated.is_some_and(|updated| updated >= saved) =>
                 {
                     break;
                 }
-                _ => deadline.min(saved + FIRST_WORD),
+                HotChannel { ended, .. } => deadline.min(saved.max(ended.unwrap_or(saved)) + FIRST_WORD),
             };
             if self.check_usable().is_err() || !changes.until(limit).await {
                 break;
             }
         }
         self.settle(&mark, Patience { grace: false, ..Patience::FULL }, deadline).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_that_began_before_a_save_does_not_bring_it() {
+        let start = Instant::now();
+        let at = |millis| start + Duration::from_millis(millis);
+        let (mut channel, saved) = (HotChannel::default(), at(10));
+        for (word, time, has_it) in
+            [("building", 0, false), ("built", 20, false), ("building", 30, false), ("built", 40, true)]
+        {
+            channel.note(word, at(time));
+            assert_eq!(channel.updated >= Some(saved), has_it, "{word} at {time}");
+        }
     }
 }
