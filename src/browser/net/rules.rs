@@ -198,3 +198,36 @@ pub(crate) fn checked_headers(given: HeaderMap) -> Result<HeaderMap> {
     };
     given.into_iter().map(check).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_blocked(rules: &mut Rules, kind: &str, url: &str) -> bool {
+        let (url, headers) = (Url::parse(url).unwrap(), HeaderMap::new());
+        rules.judge(&Asked { url: &url, method: "GET", kind, headers: &headers }) == Verdict::Block
+    }
+
+    #[test]
+    fn the_analytics_preset_goes_by_whole_labels_of_the_host() {
+        let mut rules = Rules::blocking(&["analytics".into()]);
+        for (url, expected) in [
+            ("https://plausible.io/js/script.js", true),
+            ("https://www.google-analytics.com/g/collect", true),
+            ("https://implausible.io/app.js", false),
+            ("https://plausible.io.example.test/app.js", false),
+            ("http://localhost:3000/analytics?from=plausible.io", false),
+        ] {
+            assert_eq!(is_blocked(&mut rules, "Script", url), expected, "{url}");
+        }
+        assert_eq!(rules.blocks["analytics"], 2);
+    }
+
+    #[test]
+    fn the_analytics_preset_spares_documents_and_allowed_patterns() {
+        let mut rules = Rules { allowed: vec!["/keep.js".into()], ..Rules::blocking(&["analytics".into()]) };
+        assert!(!is_blocked(&mut rules, "Document", "https://plausible.io/"));
+        assert!(!is_blocked(&mut rules, "Script", "https://plausible.io/keep.js"));
+        assert!(is_blocked(&mut rules, "Script", "https://plausible.io/other.js"));
+    }
+}
