@@ -58,6 +58,18 @@ async fn a_button_that_a_script_moves_is_clicked_where_it_stops() {
 }
 
 #[tokio::test]
+async fn a_button_that_moves_on_slow_frames_is_clicked_where_it_stops() {
+    let page = Open::page(
+        "<button id=b style='position:absolute;width:300px' onclick='at=this.offsetLeft'>Go</button>
+         <script>function stall(){const end=performance.now()+80; while(performance.now()<end);}
+         function slide(x){b.style.left=x+'px'; if(x>0){requestAnimationFrame(()=>slide(x-5)); requestAnimationFrame(stall)}}</script>",
+    )
+    .await;
+    page.ok(json!([{"do": "eval", "js": "slide(100)"}, click("Go")])).await;
+    assert_eq!(page.eval("at").await, 0);
+}
+
+#[tokio::test]
 async fn typing_reports_what_the_field_holds() {
     let page = traps().await;
     page.fails(json!([type_in("Locked", "free")])).await.has("it holds \"fixed\"");

@@ -18,8 +18,10 @@ const WORKS_BY_ITSELF =
   "a[href]:not([href='#']),:is(form[action],form[method],form[onsubmit]) :is(button,input):not([type=button]),label,summary,select,textarea," +
   "input:not([type=button],[type=submit]),[onclick],[popovertarget],[commandfor]";
 const PLACED_BY_SCRIPT = "[style*=transform],[style*=translate],[style*=left],[style*=top],[style*=right],[style*=bottom]";
-/** A style that has stood for this long is not being animated. */
+/** A style that has stood for this long, and for a frame, is not being animated. */
 const RESTYLE_MS = 50;
+/** A busy page is given this long for a frame. One that is out of sight may get none at all. */
+const SLOW_FRAME_MS = 500;
 const MOVES = /transform|translate|scale|rotate|^(top|left|right|bottom|inset)|margin|height|width/i;
 
 /** How an element is called in an error. @param {Element} element */
@@ -102,21 +104,26 @@ async function isMovedByScript(element) {
   const before = element.getBoundingClientRect();
   await new Promise((resolve) => {
     requestAnimationFrame(resolve);
-    setTimeout(resolve, RESTYLE_MS);
+    setTimeout(resolve, document.hidden ? RESTYLE_MS : SLOW_FRAME_MS);
   });
   const after = element.getBoundingClientRect();
   return Math.abs(after.x - before.x) + Math.abs(after.y - before.y) > 0.5;
 }
 
-/** @type {WeakMap<Node, number>} */
-const styledAt = new WeakMap();
-const restyles = new MutationObserver((records) => records.forEach(({ target }) => styledAt.set(target, performance.now())));
+/** @type {WeakMap<Node, { at: number, awaitsFrame: boolean }>} */
+const lastRestyle = new WeakMap();
+const restyles = new MutationObserver((records) => {
+  const restyle = { at: performance.now(), awaitsFrame: !document.hidden };
+  if (restyle.awaitsFrame) requestAnimationFrame(() => (restyle.awaitsFrame = false));
+  for (const { target } of records) lastRestyle.set(target, restyle);
+});
 restyles.observe(document, { subtree: true, attributeFilter: ["style"] });
 
 /** @param {Element} element */
 function styledLately(element) {
   for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
-    if (performance.now() - (styledAt.get(outer) ?? -Infinity) < RESTYLE_MS) return true;
+    const restyle = lastRestyle.get(outer);
+    if (restyle && performance.now() - restyle.at < (restyle.awaitsFrame ? SLOW_FRAME_MS : RESTYLE_MS)) return true;
   }
   return false;
 }
